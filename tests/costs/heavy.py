@@ -115,6 +115,10 @@ def patterns(size):
     noise = "".join(f"{n * n * 2654435761 % 2**32:032b}" for n in range(size // 32))
     return {
         "new patterns": _looped('matches("a", f"{p}{i}")', p=r"\pL{5}"),
+        "large patterns": _looped('matches("a", f"{p}{i}")', p=r"[\pL ]{1,50}"),
+        "lazy patterns": Heavy('extract_all(t, ".*?")', {"t": "é" * size}),
+        "empty choices": Heavy('extract_all(t, "|a*b")', {"t": "a" * size}),
+        "split characters": Heavy("extract_all(t, p)", {"t": "a😀" * size, "p": r"\B"}),
         "folded classes": _looped('matches("a", f"{p}{i}")', p=r"(?i)[\x00-\x{10ffff}]\W\S[[:^alpha:]]"),
         "counted repeats": Heavy('matches("a", p)', {"p": "a{0,1000}b{0,1000}" * (size // 100)}),
         "repeats of nothing": _looped('matches("a", f"{p}{i}")', p="(?:a{0,1000}b{0,1000}){0}" * 20),

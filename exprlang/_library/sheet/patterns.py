@@ -64,7 +64,7 @@ def regexextract(budget: Budget, text: Text, pattern: Text, return_mode: Whole =
 def _occurrence(budget: Budget, regex: Pattern, text: str, occurrence: int) -> Iterator[Match]:
     if occurrence < 0:  # Counting first takes a second scan, but keeps no match in memory.
         occurrence += 1 + sum(1 for _ in regex.scan(budget, text))
-    if 1 <= occurrence <= len(text) + 1:
+    if 1 <= occurrence <= 2 * len(text) + 1:  # Each place may have an empty match and another.
         yield from islice(regex.scan(budget, text), occurrence - 1, occurrence)
 
 
