@@ -126,7 +126,7 @@ class Reply:
             raise untrustworthy("a result is not acceptable JSON") from None
 
     def _located(self, error: FormulaError) -> FormulaError:
-        return error.with_traceback(None)._at(self._job.source, 0, len(self._job.source))
+        return error._detached()._at(self._job.source, 0, len(self._job.source))
 
 
 def _validate(model: type[_M], payload: bytes) -> _M:

@@ -13,6 +13,7 @@ from restricted import wire, worker
 from restricted.confinement import Confinement
 from restricted.ledger import Ledger, Stage
 
+_SENT_BY_OTHERS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 _TICK_MILLISECONDS = 20
 _STARTUP_CPU_SECONDS = 2.0  # A low `cpu_seconds` must still leave time to fork and compile.
 
@@ -24,6 +25,10 @@ def _row_wall_seconds(cpu_seconds: float) -> float:
 
 class _OutOfTime(Exception):
     """The job's deadline has passed, or the host has hung up."""
+
+
+class _Killed(Exception):
+    """Someone else ended the worker, so no row is to blame."""
 
 
 class Supervisor:
@@ -55,6 +60,8 @@ class Supervisor:
                 return wire.reply(ledger.read(), "timeout")
             except OSError as error:
                 return wire.reply(b"", "broken", f"cannot start a worker: {error}")
+            except _Killed as killed:
+                return wire.reply(b"", "broken", f"its worker was killed from outside ({killed})")
             written = ledger.read(start)
             if ledger.stage == Stage.CONFINING:
                 return wire.reply(b"", "broken", f"cannot confine a worker: {written.decode().strip() or 'it died'}")
@@ -93,7 +100,10 @@ class Supervisor:
         finally:
             os.close(lifeline)
         if overrun is None:
-            return self._cause_of_death(os.waitstatus_to_exitcode(status))
+            written = self._ledger.read(start)
+            # A worker that has nothing more to write hangs up, and is then killed above.
+            is_done = self._ledger.length >= wire.BATCH_BYTES or (written and self._ledger.stage != Stage.RUNNING)
+            return None if is_done else self._cause_of_death(os.waitstatus_to_exitcode(status))
         error, position = overrun
         # The slow row may have finished just before the kill, and then the next one is innocent.
         return error if position == self._ledger.position else None
@@ -142,8 +152,10 @@ class Supervisor:
                 return LimitExceeded(message, code="limit-timeout", hint=hint), position
 
     def _cause_of_death(self, exit_code: int) -> FormulaError:
-        if exit_code in (worker.OUT_OF_MEMORY, -signal.SIGKILL):  # The kernel kills when the guest runs out.
+        if exit_code == worker.OUT_OF_MEMORY or (exit_code == -signal.SIGKILL and self._confinement.kills_for_memory):
             return worker.out_of_memory(self._job)
+        if -exit_code in _SENT_BY_OTHERS:
+            raise _Killed(signal.Signals(-exit_code).name)
         how = signal.strsignal(-exit_code) if exit_code < 0 else "it stopped without a result"
         hint = "very deep nesting or recursion, or a lack of memory, can cause this"
         return EvaluationError(f"the formula crashed Python ({how})", code="crashed", hint=hint)

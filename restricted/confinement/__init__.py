@@ -41,6 +41,11 @@ class Confinement:
         layers = {"memory-limit": self._statm is not None, "landlock": self._landlock, "seccomp": self._seccomp}
         return [name for name, offered in layers.items() if not offered]
 
+    @property
+    def kills_for_memory(self) -> bool:
+        """Whether the kernel may kill a worker for its memory. Under a limit, on the host, it fails to allocate."""
+        return self._in_microvm or self._statm is None
+
     def address_space_for(self, memory_bytes: int) -> int | None:
         """The limit under which a process forked now can allocate `memory_bytes` more."""
         if self._statm is None:

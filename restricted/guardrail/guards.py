@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import BuiltinMethodType, FunctionType
 from typing import Any
 
-from exprlang._errors.wording import shorten
+from exprlang._errors.wording import quoted, shorten
 from restricted.guardrail.refusal import Refusal
 from restricted.guardrail.source import FILENAME
 
@@ -25,6 +25,8 @@ SPECIAL_METHODS = frozenset(
     + [f"__{name}__" for name in _OTHER.split()]
 )
 READABLE_DUNDERS = SPECIAL_METHODS | {"__name__", "__doc__", "__class__", "__cause__"}
+
+DICT_METHODS = frozenset(name for name in dir(dict) if not name.startswith("_"))
 
 _FORMATTERS = frozenset({"format", "format_map"})
 _CLOCKS = frozenset({"now", "today", "utcnow"})
@@ -73,6 +75,25 @@ class Attributes:
             return kind(moment.year, moment.month, moment.day)
 
         return now if method.__name__ == "now" else lambda: now()
+
+
+def uncalled_method(row: Callable[[], object], target: object, name: str) -> object:
+    """`order.items`, where the row's `order` has the key "items", means the key. Python would give the method."""
+    if type(target) is dict and name in target and _is_within(target, row()):
+        hint = f"write [{quoted(name)}] for the key, or .{name}(...) to call the method"
+        raise Refusal(f"`.{name}` gives a method of this dict, not its key {quoted(name)}", hint, code="dot-on-field")
+    return getattr(target, name)
+
+
+def _is_within(part: object, whole: object) -> bool:
+    pending, met = [whole], set()
+    while pending:
+        if (each := pending.pop()) is part:
+            return True
+        if isinstance(each, dict | list | tuple) and id(each) not in met:
+            met.add(id(each))
+            pending += each.values() if isinstance(each, dict) else each
+    return False
 
 
 class Slot:

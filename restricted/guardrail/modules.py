@@ -7,6 +7,7 @@ import collections
 import contextlib
 import importlib
 import random
+import sys
 import zoneinfo
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
@@ -80,6 +81,8 @@ def preload() -> None:
     """Import all that a submission may need, while files can still be read."""
     for name in _LAZY_IMPORTS.split():
         importlib.import_module(name)
+    if sys.version_info >= (3, 12):
+        importlib.import_module("_pylong")  # For the arithmetic of very large numbers.
     for encoding in _ENCODINGS.split():
         "a".encode(encoding)
     b"\\N{DIGIT ONE}".decode("unicode-escape")

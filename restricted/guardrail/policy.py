@@ -13,14 +13,16 @@ from typing import Any, NoReturn, TypeVar
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
 from exprlang._errors.wording import did_you_mean, shorten
-from restricted.guardrail.guards import READABLE_DUNDERS, SPECIAL_METHODS, needs_guard
+from restricted.guardrail.guards import DICT_METHODS, READABLE_DUNDERS, SPECIAL_METHODS, needs_guard
 from restricted.guardrail.modules import VIEWS
+from restricted.guardrail.names import Role
 from restricted.guardrail.refusal import Refusal
 from restricted.guardrail.scopes import Scopes
 
-READ, SLOT, MODULE, FOLD = "<read>", "<slot>", "<module>", "<fold>"
+READ, METHOD, SLOT, MODULE, FOLD = "<read>", "<method>", "<slot>", "<module>", "<fold>"
 
 _INTERPRETERS_NAMES = frozenset({"__builtins__", "__build_class__", "__class__", "__import__", "__name__"})
+_TAKE_FUNCTION = frozenset(map(Role.FUNCTION.key, ("filter", "map")))
 _CLASS_DUNDERS = SPECIAL_METHODS | {"__slots__", "__doc__"}
 _ASYNC = ("`async` and `await` are not available in a formula", "use plain functions and loops")
 _REFUSED_SYNTAX = {
@@ -74,7 +76,11 @@ def fold(value: object, *steps: tuple[str, object]) -> object:
 
 
 class Policy(RestrictingNodeTransformer):
-    _class_name = ""
+    def __init__(self) -> None:
+        super().__init__()
+        self._class_name = ""
+        self._called: set[ast.AST] = set()
+        """What stands where only a function can."""
 
     def error(self, node: ast.AST, info: str) -> NoReturn:
         raise Refusal(info, "write it another way", node)
@@ -88,8 +94,14 @@ class Policy(RestrictingNodeTransformer):
     def _allow(self, node: ast.AST) -> ast.AST:
         return self.node_contents_visit(node)
 
-    visit_Assign = visit_AugAssign = visit_Call = visit_For = visit_Name = _allow
+    visit_Assign = visit_AugAssign = visit_For = visit_Name = _allow
     visit_Nonlocal = visit_Subscript = visit_With = _allow
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        takes_function = isinstance(node.func, ast.Name) and node.func.id in _TAKE_FUNCTION
+        self._called |= {node.func, *node.args[:takes_function]}
+        self._called |= {each.value for each in node.keywords if each.arg == "key"}
+        return self._allow(node)
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
         if node.is_async:
@@ -119,6 +131,8 @@ class Policy(RestrictingNodeTransformer):
         name = ast.Constant(self._mangled(node.attr))
         if not is_read:
             return _placed(ast.Attribute(_guard(SLOT, node, node.value, name), "value", node.ctx), node)
+        if node.attr in DICT_METHODS and node not in self._called:
+            return _guard(METHOD, node, node.value, name)
         return _guard(READ, node, node.value, name) if needs_guard(node.attr) else node
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:

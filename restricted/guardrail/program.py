@@ -58,6 +58,7 @@ class Program:
         rewriting = money.Rewriting(self._source, limits) if decimal else None
         self._code, self._fields = _compile(self._source, frozenset(functions), rewriting)
         self._builtins = _builtins(functions | money.FUNCTIONS if decimal else functions, now)
+        self._builtins[policy.METHOD] = partial(guards.uncalled_method, lambda: self._row)
         if rewriting:
             self._builtins |= rewriting.names | {Role.TYPE.key("float"): money.FLOAT_TYPES}
         if missing_is_none:

@@ -101,3 +101,32 @@ decimal.getcontext().prec, kept, random.random()"""
 
 def test_the_guest_offers_the_modules_that_the_host_expects():
     assert PRELOADED_MODULES <= set(VIEWS) == MODULES
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "1 if order.items else 0",
+        "lines = order.items\nbool(lines)",
+        "[bool(each.values) for each in order['items']]",
+        "try:\n    return not order.items\nexcept Exception:\n    return 0",
+    ],
+)
+def test_a_dot_does_not_hide_a_key_behind_a_method(engine, source):
+    with pytest.raises(exprlang.InvalidFormula, match="not its key") as caught:
+        engine.evaluate(source, {"order": {"items": [{"values": []}]}})
+    assert caught.value.code == "dot-on-field"
+
+
+@pytest.mark.parametrize(
+    ("source", "value"),
+    [
+        ("[key for key, _ in counts.items()]", ["get", "items"]),
+        ("max(counts, key=counts.get)", "items"),
+        ("list(map(counts.get, ['get']))", [1]),
+        ("own = dict(counts)\nfind = own.get\nfind('get')", 1),
+        ("find = counts.keys\nlen(find())", 2),
+    ],
+)
+def test_methods_of_a_dict_with_such_keys_still_work(engine, source, value):
+    assert engine.evaluate(source, {"counts": {"get": 1, "items": 2}}) == value

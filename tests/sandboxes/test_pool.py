@@ -119,6 +119,17 @@ def test_a_killed_or_hung_guest_fails_only_its_job(started, monkeypatch, fault, 
         assert engine.evaluate(UPPER) == "A"
 
 
+@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGTERM])
+def test_a_worker_killed_from_outside_is_not_the_authors_fault(started, sent):
+    with Engine(sandbox="process", warm=0, cpu_seconds=30) as engine, ThreadPoolExecutor() as threads:
+        job = threads.submit(engine.evaluate, SPIN)
+        eventually(lambda: len(started()) == 3)
+        os.kill(started()[2], sent)
+        with pytest.raises(SandboxError, match=f"killed from outside .{sent.name}"):
+            job.result(30)
+        assert engine.evaluate(UPPER) == "A"
+
+
 def test_a_full_queue_is_busy(monkeypatch):
     monkeypatch.setattr(pool, "QUEUE_PER_GUEST", 2)
     with ThreadPoolExecutor() as threads, Engine(sandbox="process", max_guests=1, cpu_seconds=60) as engine:
