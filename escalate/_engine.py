@@ -12,7 +12,6 @@ from escalate._sandboxes import is_url, kinds
 from escalate._sandboxes.deferred import DeferredRemote
 from escalate._sandboxes.local import LocalSandbox
 from exprlang import Analysis, Environment, Formula, Suggestion
-from exprlang._cache import recall
 from exprlang._preparing import host_calls
 from exprlang._syntax.submission import Submission
 
@@ -116,15 +115,21 @@ class Engine:
         return self._env._analyse(source, returns, escalates=True, **options)
 
     def evaluate(self, source: str, row: Mapping[str, Any] | None = None) -> Any:
-        return self.compile(source).evaluate({} if row is None else row)
+        try:
+            return self.compile(source).evaluate({} if row is None else row)
+        finally:
+            del row  # An error's traceback holds this frame.
 
     async def aevaluate(self, source: str, row: Mapping[str, Any] | None = None) -> Any:
         """As `evaluate`, without blocking the event loop. Cancelling the task destroys its guest."""
         import asyncio
 
-        is_cached = type(source) is str and recall((self._env._key, source)) is not None
+        is_cached = type(source) is str and source in self._env._shelf
         formula = self.compile(source) if is_cached else await asyncio.to_thread(self.compile, source)
-        return await formula.aevaluate({} if row is None else row)
+        try:
+            return await formula.aevaluate({} if row is None else row)
+        finally:
+            del row
 
 
 def _shared_view(env: Environment, settings: tuple[tuple[str, Any], ...]) -> Engine:

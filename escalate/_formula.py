@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from escalate._sandboxes import Sandbox
@@ -10,6 +11,7 @@ from escalate._sandboxes.cancellation import Cancellation
 from escalate._threads import in_own_thread
 from exprlang import Explanation, Formula, FormulaError, LimitExceeded
 from exprlang._environment import Evaluator
+from exprlang._errors import detaching
 from exprlang._errors.python import Mismatch, from_exception
 from exprlang._evaluation.budget import Budget
 from exprlang._evaluation.rows import NO_FIELDS, Row
@@ -34,7 +36,12 @@ class SandboxFormula(Formula):
     ) -> None:
         fields = frozenset(submission.fields)
         super().__init__(
-            engine, submission.source, returns=returns, fields=fields, tier="sandbox", evaluate=self._evaluate_one
+            lambda: engine,
+            submission.source,
+            returns=returns,
+            fields=fields,
+            tier="sandbox",
+            evaluate=self._evaluate_one,
         )
         env = engine._env
         self._submission = submission
@@ -54,8 +61,14 @@ class SandboxFormula(Formula):
 
     async def aevaluate(self, row: Row = NO_FIELDS) -> Any:
         """Cancelling the task destroys its guest."""
-        (value,) = await in_own_thread(lambda cancellation: list(self._results([row], False, cancellation)))
-        return value
+        try:
+            return (await in_own_thread(partial(self._listed, row)))[0]
+        except FormulaError as error:
+            del row
+            raise error._detached()  # noqa: B904
+
+    def _listed(self, row: Row, cancellation: Cancellation) -> list[Any]:
+        return list(self._results([row], False, cancellation))
 
     def explain(self, row: Row = NO_FIELDS) -> Explanation:
         """Only a guest could evaluate it, so this says why, and what it reads from the row."""
@@ -87,8 +100,9 @@ class SandboxFormula(Formula):
         try:
             return conform.call(Budget(self._env._limits), (value, self._wanted, False))
         except (FormulaError, Mismatch, OverflowError) as problem:
-            return from_exception(problem)._at(self.source, 0, len(self.source))
+            return from_exception(problem)._detached()._at(self.source, 0, len(self.source))
 
+    @detaching
     def _evaluate_one(self, row: Row = NO_FIELDS) -> Any:
         (value,) = self.evaluate_many([row])
         return value
@@ -118,7 +132,7 @@ class SandboxFormula(Formula):
         try:
             return codec.dumps(self._env._pick(row, self._names), self._env._limits)
         except FormulaError as error:
-            failure = error
+            failure = error._detached()
         except codec.TooLarge:
             message = f"the fields that this formula reads are too large for the sandbox ({codec.VALUE_BYTES:,} bytes)"
             failure = LimitExceeded(message, code="limit-row-bytes", hint="pass less data in each row")

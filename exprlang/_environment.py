@@ -3,12 +3,13 @@
 import copy
 import keyword
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
+from functools import partial
 from types import MappingProxyType
 from typing import Any, Literal, Protocol
 
 from exprlang._authoring.suggestion import Suggestion
-from exprlang._cache import keep, recall
+from exprlang._cache import keep, shelf_for
 from exprlang._checker.analysis import Analysis
 from exprlang._checker.findings import Context
 from exprlang._errors.python import BadValue, HostFailure, UnsupportedValue, from_exception
@@ -25,10 +26,12 @@ from exprlang._preparing import analyse, checked, field_places, not_text, outsid
 from exprlang._syntax.submission import Submission
 from exprlang._tree import Call, Constant, Node, Now, walk
 from exprlang._types import Type
+from exprlang._types.outline import outline_of
 from exprlang._types.returns import conform, wanted_type
-from exprlang._types.schema import Declaration, Schema, schema_of
+from exprlang._types.schema import Declaration, Schema, fields_of
 
 _DEFAULT_LIMITS = Limits()
+_CLASS_WEIGHT = 5_000  # As a large model's.
 
 
 class Evaluator(Protocol):
@@ -61,15 +64,14 @@ class Environment:
         "_clock",
         "_decimal",
         "_functions",
-        "_key",
         "_limits",
         "_missing",
         "_schema",
+        "_shelf",
         "_syntax",
         "_timezone",
         "_zone",
     )
-    _weight = 0  # What the cache is charged for keeping this alive. It matters where each request makes its own.
 
     def __init__(
         self,
@@ -97,14 +99,13 @@ class Environment:
             self._zone = zone_named(timezone)
         except BadValue as error:
             raise ValueError(f"{error.message}: {error.hint}") from None
-        self._schema = None if fields is None else schema_of(fields)
+        self._schema = None if fields is None else fields_of(fields)
         self._functions = MappingProxyType(_checked_functions(functions or {}))
         self._limits, self._syntax, self._missing, self._clock = limits, syntax, missing, clock
         self._decimal, self._timezone = decimal, timezone
-        # Equal environments share formulas. A cached formula keeps its environment, and so these ids, alive.
-        identities = tuple((name, id(function)) for name, function in self._functions.items())
-        # A frozenset remembers its hash, which a tuple would compute at each lookup.
-        self._key = frozenset({(self._schema, identities, limits, syntax, missing, decimal, timezone, id(clock))})
+        options = tuple(self._functions), limits, syntax, missing, decimal, timezone
+        outline = self._schema.outline if self._schema else None
+        self._shelf = shelf_for(options, outline, (*self._functions.values(), clock))
 
     @property
     def _env(self) -> "Environment":
@@ -154,10 +155,13 @@ class Environment:
 
     def evaluate(self, source: str, row: Row | None = None) -> Any:
         """The formula's value for one row. It is compiled only the first time. Raises a `FormulaError`."""
-        formula = recall((self._key, source)) if type(source) is str else None
-        if type(formula) is not FastFormula:
-            formula = self.compile(source)
-        return formula.evaluate(NO_FIELDS if row is None else row)
+        formula = self._shelf.get(source) if type(source) is str else None
+        try:
+            if type(formula) is not FastFormula:
+                formula = self.compile(source)
+            return formula.evaluate(NO_FIELDS if row is None else row)
+        finally:
+            del row  # An error's traceback holds this frame.
 
     def check(self, source: str, *, returns: Any = None) -> Analysis:
         """Every mistake and likely mistake in the text, and the type of its result. No source makes it raise."""
@@ -193,16 +197,22 @@ class Environment:
         if type(source) is not str:
             source = require_text(source)
         wanted = None if returns is None else wanted_type(returns, decimal=self._decimal)
-        key = (self._key, source) if wanted is None else (self._key, source, wanted)
-        prepared: Formula | Submission | None = recall(key)
+        key = source if wanted is None else (source, wanted)
+        prepared: Formula | Submission | None = self._shelf.get(key)
         if prepared is None:
             text = checked(self._context(source), self._limits, wanted)
             if isinstance(text.parsed, Submission):
                 prepared = text.parsed
             else:
-                prepared = FastFormula(self, self._program(source, text.parsed, text.types, wanted), returns)
-            keep(key, prepared, len(source) + self._weight, self)
+                program = self._program(source, text.parsed, text.types, wanted)
+                prepared = FastFormula(partial(Environment, **self._options()), program, returns)
+            keep(self._shelf, key, prepared, len(source) + (0 if wanted is None else self._weight_of(returns)))
         return prepared
+
+    def _weight_of(self, returns: Any) -> int:
+        """What the cache is charged for keeping a result's type alive."""
+        outline = outline_of([returns])
+        return outline.weight + _CLASS_WEIGHT * len(outline.own)
 
     def _context(self, source: str, known: Mapping[str, Type] = NO_FIELDS, strict: bool = True) -> Context:
         sheet = self._is_sheet(source)
@@ -234,7 +244,7 @@ class Environment:
             limits=self._limits,
             functions=self._functions,
             optional=self._optional(frozenset(field_places(root))),
-            clock=self._now if any(isinstance(node, Now) for node in walk(root)) else None,
+            clock=partial(_now, self._clock, self._zone) if any(isinstance(node, Now) for node in walk(root)) else None,
             sheet=sheet,
             decimal=self._decimal,
             types={} if sheet or self._decimal else types,
@@ -249,11 +259,7 @@ class Environment:
         return names & self._schema.optional if self._schema else frozenset()
 
     def _now(self) -> datetime:
-        reading = self._clock() if self._clock else datetime.now(UTC)
-        if not isinstance(reading, datetime) or reading.utcoffset() is None:
-            raise TypeError(f"the clock must give a datetime with a time zone, not {reading!r}")
-        moment: datetime = plain(reading, Budget(_DEFAULT_LIMITS))
-        return moment.astimezone(self._zone)
+        return _now(self._clock, self._zone)
 
     def _pick(self, row: Row, names: Iterable[str]) -> dict[str, Any]:
         """Those of the fields that the row has, as plain values that can cross to a guest."""
@@ -275,7 +281,18 @@ class Environment:
             error = blame(problem, found)
         except (RecursionError, TypeError) as problem:
             error = from_exception(problem)
-        raise error
+        try:
+            raise error
+        finally:
+            del error  # Its traceback holds this frame, which would make a cycle.
+
+
+def _now(clock: Callable[[], datetime] | None, zone: tzinfo) -> datetime:
+    reading = clock() if clock else datetime.now(UTC)
+    if not isinstance(reading, datetime) or reading.utcoffset() is None:
+        raise TypeError(f"the clock must give a datetime with a time zone, not {reading!r}")
+    moment: datetime = plain(reading, Budget(_DEFAULT_LIMITS))
+    return moment.astimezone(zone)
 
 
 def _checked_functions(functions: Mapping[str, Callable[..., Any]]) -> dict[str, Callable[..., Any]]:

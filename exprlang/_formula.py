@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from exprlang._compiler.accelerator import Accelerator
-from exprlang._errors import LimitExceeded
+from exprlang._errors import FormulaError, LimitExceeded
 from exprlang._evaluation.interpreter import Interpreter, Program
 from exprlang._evaluation.rows import NO_FIELDS, Row
 from exprlang._syntax.submission import Operand, Stretch
@@ -45,7 +45,7 @@ class Formula(ABC):
 
     def __init__(
         self,
-        evaluator: "Evaluator",
+        evaluator: "Callable[[], Evaluator]",
         source: str,
         *,
         returns: Any,
@@ -53,6 +53,7 @@ class Formula(ABC):
         tier: Tier,
         evaluate: Callable[..., Any],
     ) -> None:
+        """`evaluator` is called only for a pickle. A cached formula that held its environment would keep it alive."""
         self._evaluator, self._returns = evaluator, returns
         for name, value in {"source": source, "fields": fields, "tier": tier, "evaluate": evaluate}.items():
             object.__setattr__(self, name, value)
@@ -67,7 +68,7 @@ class Formula(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles as its source and options, never as code."""
-        return partial(self._evaluator.compile, returns=self._returns), (self.source,)
+        return partial(self._evaluator().compile, returns=self._returns), (self.source,)
 
     def __repr__(self) -> str:
         return f"Formula({self.source!r}, tier={self.tier!r})"
@@ -97,16 +98,17 @@ class FastFormula(Formula):
     _may_be_brief: bool | None = None
     """Unknown until its first `aevaluate`, which may have modules to load."""
 
-    def __init__(self, evaluator: "Evaluator", program: Program, returns: Any) -> None:
+    def __init__(self, evaluator: "Callable[[], Evaluator]", program: Program, returns: Any) -> None:
         self._accelerator = Accelerator(program)
         reads = [node for node in walk(program.root) if isinstance(node, Field)]
         self._reads = frozenset(node.name for node in reads)
         fields = frozenset(node.name for node in reads if not node.otherwise)
         self._is_clocked = program.clock is not None
-        evaluate = self._accelerator.evaluate
+        evaluate = self._accelerator.function(many=False)
         super().__init__(evaluator, program.source, returns=returns, fields=fields, tier="fast", evaluate=evaluate)
 
     def evaluate_many(self, rows: Iterable[Row], *, return_errors: bool = False) -> Iterator[Any]:
+        self._many = self._accelerator.function(many=True)
         return self._accelerator.evaluate_many(rows, return_errors)
 
     def explain(self, row: Row = NO_FIELDS) -> "Explanation":
@@ -115,6 +117,7 @@ class FastFormula(Formula):
         return explain(self._accelerator.program, row)
 
     def _outcomes(self, rows: Iterable[Row], now: datetime | None) -> Iterator[Any]:
+        self._many = self._accelerator.function(many=True)
         return self._accelerator.evaluate_many(rows, True, now)
 
     def _place_of(self, name: str) -> Stretch:
@@ -123,6 +126,13 @@ class FastFormula(Formula):
 
     async def aevaluate(self, row: Row = NO_FIELDS) -> Any:
         """Brief work is done on the spot. Anything longer, or that calls the host's code, goes to a thread."""
+        try:
+            return await self._evaluate_briefly_or_aside(row)
+        except FormulaError as error:
+            del row
+            raise error._detached()  # noqa: B904
+
+    async def _evaluate_briefly_or_aside(self, row: Row) -> Any:
         if self._may_be_brief and (type(row) is dict or row is NO_FIELDS):
             program = self._accelerator.program
             interpreter = Interpreter(program, row, program.clock() if program.clock else None)

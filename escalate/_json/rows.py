@@ -51,7 +51,7 @@ def read_as_declared(
             try:
                 read[name] = _read(row[name], declared, (name,), limits)
             except (FormulaError, RecursionError) as error:
-                read[name] = Failed(from_exception(error).with_traceback(None))
+                read[name] = Failed(from_exception(error)._detached())
     return read
 
 

@@ -11,6 +11,7 @@ from escalate._service.bodies import Body, Count, GuestBytes, Seconds, invalid
 from escalate._service.errors import RequestError
 from escalate._service.settings import Ceilings, Settings
 from exprlang import Environment, Formula, Limits
+from exprlang._types.schema import schema_of
 from restricted import codec
 
 TAGS = 'What JSON lacks is tagged, as in {"$date": "2026-01-05"} and {"$decimal": "1.50"}.'
@@ -62,11 +63,15 @@ class DeclaringEnvironment(Environment):
         except InvalidSchema as error:
             status, code = (413, "too-large") if error.is_too_large else (422, "invalid-schema")
             raise RequestError(status, code, str(error), error.hint) from None
-        super().__init__(fields=self._declaration, limits=limits, decimal=decimal)
-        if row:
-            # The usual key hashes only the fields' names, so schemas that differ in a type would all collide.
-            self._key = frozenset({(hashlib.sha256(row.text.encode()).digest(), limits, decimal)})  # type: ignore[arg-type]
-        self._weight = sum(2 * each.steps + len(each.text) // 20 for each in (row, result) if each)
+        schema: Any = None
+        if row and self._declaration is not None:
+            # The types that are made of a schema are equal only to themselves.
+            schema = schema_of(self._declaration).known_as(hashlib.sha256(row.text.encode()).digest(), _weight(row))
+        super().__init__(fields=schema, limits=limits, decimal=decimal)
+        self._result_weight = _weight(result) if result else 0
+
+    def _weight_of(self, returns: Any) -> int:
+        return self._result_weight
 
     def read_row(self, tree: dict[str, Any], where: str, formula: Formula) -> dict[str, Any]:
         """Raises a `FormulaError` where this row alone is at fault."""
@@ -78,3 +83,7 @@ class DeclaringEnvironment(Environment):
         if not isinstance(row, dict):
             raise invalid(f"{where}: should be an object of fields, not a tagged value")
         return read_as_declared(row, self._declaration, formula._reads, self._limits)
+
+
+def _weight(schema: JsonSchema) -> int:
+    return 2 * schema.steps + len(schema.text) // 20

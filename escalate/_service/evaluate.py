@@ -120,7 +120,7 @@ class _Evaluation:
         try:
             return self._env.read_row(tree, where, self.formula)
         except FormulaError as error:
-            return error
+            return error._detached()
 
     def _results(self) -> Iterator[bytes | FormulaError]:
         """Raises `LimitExceeded` once the request's time is up."""
@@ -136,7 +136,7 @@ class _Evaluation:
         try:
             line = to_json(value, self._ceilings.limits)
         except FormulaError as error:
-            return error
+            return error._detached()
         if len(line) > self._service.settings.max_response_bytes:
             return self._overflow()
         return b'{"value":%b}' % line

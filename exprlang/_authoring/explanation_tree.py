@@ -35,7 +35,7 @@ def explain(program: Program, row: Row) -> Explanation:
     try:
         value, error = trace.run(), None
     except FormulaError as failure:
-        value, error = None, failure
+        value, error = None, failure._detached()
     return _Tree(program, trace, error).build(value)
 
 

@@ -83,4 +83,4 @@ def attempt(function: Function, values: Sequence[Any], keywords: Sequence[str] =
     try:
         return function.call(Budget(LIMITS), values, keywords)
     except Exception as problem:
-        return from_exception(problem).with_traceback(None)
+        return from_exception(problem)._detached()

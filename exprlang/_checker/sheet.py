@@ -21,6 +21,7 @@ from exprlang._evaluation.values import NUMBERS
 from exprlang._library.registry import Function
 from exprlang._library.results import UnknownKey, member_named
 from exprlang._library.sheet.boundary import AsCell, Step, export, finish, follow, make_fault
+from exprlang._library.sheet.coercion import NUMERIC
 from exprlang._library.sheet.logic import no_case
 from exprlang._library.sheet.registry import SheetFunction
 from exprlang._tree import Call, Choice, Constant
@@ -33,6 +34,20 @@ _WORD = "text"
 _CONVERTERS = frozenset({"VALUE", "NUMBERVALUE", "-"})
 _CUTTERS = frozenset({"LEFT", "MID", "RIGHT", "SUBSTITUTE", "TEXT", "TEXTAFTER", "TEXTBEFORE"})
 _NEUTRAL = {"+": 0, "*": 1}
+_NEVER_EQUAL = (
+    (
+        str,
+        NUMBERS,
+        "text is never equal to a number, nor to TRUE or FALSE",
+        "remove the quotes, or read the text with VALUE(x)",
+    ),
+    (
+        bool,
+        NUMERIC,
+        "TRUE and FALSE are never equal to a number",
+        "compare with TRUE or FALSE, or make a number of it with N(x)",
+    ),
+)
 
 
 class SheetCalls:
@@ -92,7 +107,7 @@ class SheetCalls:
     def _check_cells(
         self, function: SheetFunction, cells: Sequence[Argument], itemwise: list[int], at: Located
     ) -> None:
-        if function.name in ("=", "<>") and (reason := _never_equal(*(each.type for each in cells))):
+        if function.name in ("=", "<>") and (reason := _never_equal(*cells)):
             truth = "false" if function.name == "=" else "true"
             self._findings.warn(at, f"always-{truth}", f"this is always {truth}: {reason[0]}", reason[1])
         for place, (given, written) in enumerate(cells):
@@ -153,15 +168,15 @@ class SheetCalls:
         return results if results.kinds else declared
 
 
-def _never_equal(left: Type, right: Type) -> tuple[str, str] | None:
-    """Why, and a hint. A blank equals both "" and 0, and text is compared without regard to case."""
-    for text, other in ((left, right), (right, left)):
+def _never_equal(left: Argument, right: Argument) -> tuple[str, str] | None:
+    """Why, and a hint. A blank equals "", 0 and FALSE, and text is compared without regard to case."""
+    written = [each.place.value if isinstance(each.place, Constant) else each.type.constant for each in (left, right)]
+    blank_may_match = "" in written or (NoneType in left.type.kinds | right.type.kinds and not any(written))
+    for text, other in ((left.type, right.type), (right.type, left.type)):
         kinds = other.kinds - {NoneType}
-        if text.kinds - {NoneType} == {str} and kinds and kinds <= NUMBERS:
-            if text.constant == "" or (NoneType in left.kinds | right.kinds and not (left.constant or right.constant)):
-                return None
-            reason = "text is never equal to a number, nor to TRUE or FALSE"
-            return reason, "remove the quotes, or read the text with VALUE(x)"
+        for one, others, reason, hint in _NEVER_EQUAL:
+            if text.kinds - {NoneType} == {one} and kinds and kinds <= others:
+                return None if blank_may_match else (reason, hint)
         if isinstance(word := text.constant, str) and word and kinds == {str} and len(other.choices or ()) > 1:
             possible = sorted(map(str, other.choices or ()))
             if word.casefold() not in map(str.casefold, possible):

@@ -1,6 +1,7 @@
 """Runs a program: interpreted at first, while its types are learnt, and compiled once that would pay."""
 
 import threading
+import weakref
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain
@@ -22,7 +23,15 @@ _MOST_NODES = 6000  # Compiling more would by itself take a large part of an eva
 
 _Missed = tuple[Row, datetime | None, Iterable[HostOutcome]]
 
-_COLD_ONE = function_code("def evaluate(row): return interpret(row, clock and clock(), ())")
+_COLD_ONE = function_code(
+    """
+def evaluate(row):
+    try:
+        return interpret(row, clock and clock(), ())
+    finally:
+        row = None
+"""
+)
 _COLD_MANY = function_code(
     """
 def evaluate_many(rows, now, missed):
@@ -34,26 +43,32 @@ def evaluate_many(rows, now, missed):
 
 
 class Accelerator:
-    """`evaluate` is the generated function itself. Compiling swaps its code, so every reference to it speeds up."""
+    """Hands out the generated functions themselves. Compiling swaps their code, so every reference speeds up."""
 
     def __init__(self, program: Program) -> None:
         nodes = list(walk(program.root))
         self.program = program
         self.profile = Profile(frozenset(_searched(nodes)), program.types)
-        self.namespace = runtime.namespace() | {"interpret": self._interpret, "clock": program.clock}
-        self.evaluate = FunctionType(_COLD_ONE, self.namespace, argdefs=(NO_FIELDS,))
-        self._many: FunctionType | None = None
+        self._functions: dict[bool, weakref.ref[FunctionType]] = {}
         self._size = len(nodes)
         self._work = 0
         """Steps interpreted since the last compilation, counting each run as at least the whole formula."""
         self._patience = _FIRST_PATIENCE
         self._compiling = threading.Lock()
 
+    def function(self, *, many: bool) -> FunctionType:
+        """For one row, or for `evaluate_many`. The caller keeps it: a cycle would keep the host's functions alive."""
+        if many not in self._functions or (function := self._functions[many]()) is None:
+            namespace = runtime.namespace() | {"interpret": self._interpret, "clock": self.program.clock}
+            function = FunctionType(
+                _COLD_MANY if many else _COLD_ONE, namespace, argdefs=None if many else (NO_FIELDS,)
+            )
+            self._functions[many] = weakref.ref(function)
+            self.profile.changed |= many
+        return function
+
     def evaluate_many(self, rows: Iterable[Row], return_errors: bool, now: datetime | None = None) -> Iterator[Any]:
-        if self._many is None:
-            self._many = FunctionType(_COLD_MANY, self.namespace)
-            self.profile.changed = True
-        return chain.from_iterable(self._runs(self._many, iter(rows), return_errors, now))
+        return chain.from_iterable(self._runs(self.function(many=True), iter(rows), return_errors, now))
 
     def _runs(
         self, many: FunctionType, rows: Iterator[Row], return_errors: bool, now: datetime | None
@@ -71,7 +86,7 @@ class Accelerator:
             except FormulaError as error:
                 if not return_errors:
                     raise
-                outcome = error
+                outcome = error._detached()
             yield (outcome,)
 
     def _interpret(self, row: Row, now: datetime | None, outcomes: Iterable[HostOutcome]) -> Any:
@@ -80,12 +95,15 @@ class Accelerator:
         profile.start_run()
         try:
             return interpreter.run()
+        except FormulaError as error:
+            raise error._detached()  # noqa: B904
         finally:
             if admit in interpreter.budget.memo and not profile.converts:
                 profile.converts = profile.changed = True
             # A formula's very first run never compiles: many run only once.
             due = self._work and profile.changed and self._size <= _MOST_NODES
             self._work += max(self._size, self.program.limits.steps - interpreter.budget.steps)
+            del interpreter, row, outcomes  # An error's traceback holds this frame.
             if due and self._work >= self._patience * self._size:
                 self.compile()
 
@@ -98,10 +116,10 @@ class Accelerator:
         try:
             self.profile.changed = False
             self._work, self._patience = 1, min(2 * self._patience, _MOST_PATIENCE)
-            for function in filter(None, (self.evaluate, self._many)):
-                many = function is not self.evaluate  # Another thread may replace `_many` meanwhile.
-                module = assembly.generate(self.program, self.profile, self.namespace, many=many)
-                function.__code__ = function_code(module)
+            for many, reference in self._functions.copy().items():
+                if function := reference():
+                    module = assembly.generate(self.program, self.profile, function.__globals__, many=many)
+                    function.__code__ = function_code(module)
         except (assembly.Uncompilable, RecursionError, SyntaxError):  # CPython limits how deeply code may nest.
             return False
         finally:

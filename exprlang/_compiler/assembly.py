@@ -23,7 +23,10 @@ def evaluate(row):
         return result
     except Exception:
         pass
-    return interpret(row, reading, notes)
+    try:
+        return interpret(row, reading, notes)
+    finally:
+        forget
 """
 _MANY = """
 def evaluate_many(rows, now, missed):
@@ -55,8 +58,16 @@ def generate(program: Program, profile: Profile, namespace: dict[str, Any], *, m
     if program.clock and not many:
         before += code.statement("now = clock()")
     parts = {"before": before, "notes": notes, "reading": code.expression("now" if program.clock else "None")}
-    (function,) = code.statement(_MANY if many else _ONE, body=body, result=result, **parts)
+    forget = [_forgetting([*before, *body, result])]
+    (function,) = code.statement(_MANY if many else _ONE, body=body, result=result, forget=forget, **parts)
     return ast.fix_missing_locations(ast.Module([function], []))
+
+
+def _forgetting(parts: list[ast.AST]) -> ast.stmt:
+    """Empties the frame, which an error's traceback keeps alive."""
+    nodes = (node for part in parts for node in ast.walk(part))
+    names = {"row"} | {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return ast.Assign([ast.Name(name, ast.Store()) for name in sorted(names)], ast.Constant(None))
 
 
 def _counters(builder: Builder) -> list[ast.stmt]:

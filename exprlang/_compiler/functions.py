@@ -180,5 +180,6 @@ def _matches(site: Site) -> Operand:
         compiled = compile_pattern(Budget(site.builder.limits), pattern.constant)
     except BadValue:
         raise Unfit from None
+    require(not compiled.may_split)
     tester = compiled.tester(site.function.name == "fullmatch")
     return site.result(site.code("test(text.encode()) is not None", test=tester, text=text), bool)

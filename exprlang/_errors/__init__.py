@@ -9,12 +9,18 @@ FormulaError
 
 import copy
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from functools import wraps
+from typing import Any, ParamSpec, Self, TypeVar
 
-from exprlang._errors.wording import printable
+from exprlang._errors.wording import Hint, printable, spelled_out
 
 _EXCERPT_WIDTH = 100
+_MOST_CAUSES = 20
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,15 +44,34 @@ class FormulaError(Exception):
 
     code = "failed"
 
-    def __init__(self, message: str, *, code: str | None = None, hint: str | None = None) -> None:
+    def __init__(self, message: str, *, code: str | None = None, hint: Hint = None) -> None:
         super().__init__(message)
         self.message = message
         self.code = code or self.code
-        self.hint = hint
+        self._hint = hint
         self.span: Span | None = None
         self._source = ""
         self._origin: str | None = None
         """The part of a set in which it arose, as in "field `net`"."""
+
+    @property
+    def hint(self) -> str | None:
+        """What to do about it."""
+        return spelled_out(self._hint)
+
+    @hint.setter
+    def hint(self, hint: str | None) -> None:
+        self._hint = hint
+
+    def _detached(self) -> Self:
+        """Without tracebacks, whose frames hold the row and all that was computed from it. A stated cause stays."""
+        link: BaseException | None = self
+        for _ in range(_MOST_CAUSES):
+            if link is None:
+                break
+            link.__traceback__ = link.__context__ = None
+            link = link.__cause__
+        return self
 
     def _at(self, source: str, start: int, end: int) -> Self:
         """Point at a stretch of `source`, unless the error already points somewhere more exact."""
@@ -68,6 +93,11 @@ class FormulaError(Exception):
         vars(twin).update(vars(self))
         twin.__cause__ = self.__cause__
         return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = vars(self) | {"hint": self.hint}
+        del state["_hint"]
+        return type(self), self.args, state
 
     def __str__(self) -> str:
         return render(f"error[{self.code}]: {self.message}", self._source, self.span, self.hint)
@@ -93,6 +123,20 @@ class LimitExceeded(FormulaError):
     """The formula passed the limit that the code and the message name."""
 
     code = "limit"
+
+
+def detaching(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """The function's errors hold none of its frames, so its caller may keep any number of them."""
+
+    @wraps(function)
+    def call(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+        try:
+            return function(*arguments, **keywords)
+        except FormulaError as error:
+            del arguments, keywords
+            raise error._detached()  # noqa: B904
+
+    return call
 
 
 def render(headline: str, source: str, span: Span | None, hint: str | None) -> str:

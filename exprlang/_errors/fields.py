@@ -5,30 +5,38 @@ import unicodedata
 from collections.abc import Iterable
 
 from exprlang._errors import EvaluationError
-from exprlang._errors.wording import closest, quoted, shorten, shortlist
+from exprlang._errors.wording import Hint, closest, quoted, shorten, spelled_out, when_read
 
 OTHER_LANGUAGES = {"true": "True", "false": "False", "null": "None", "none": "None", "nil": "None", "undefined": "None"}
 _PYTHON_NAMES = OTHER_LANGUAGES | {"pi": "pi()", "today": "today()", "now": "now()"}
 _SHEET_CALLS = {"pi": "PI()", "today": "TODAY()", "now": "NOW()"}
 SHEET_BLANK_HINT = 'to test for a blank, write ISBLANK(x); for an empty result, write ""'
-_MOST_NAMES_COMPARED = 2000
 
 
 def missing_field(name: str, known: Iterable[object], *, sheet: bool = False) -> EvaluationError:
-    hint = field_hint(name, known, sheet=sheet)
+    hint = _hint(name, known, sheet)
     return EvaluationError(f"the row has no field `{shorten(name)}`", code="missing-field", hint=hint)
 
 
 def field_hint(name: str, known: Iterable[object], *, sheet: bool = False) -> str | None:
     """What the author probably meant by a name that is no field, in Python syntax or in spreadsheet syntax."""
+    return spelled_out(_hint(name, known, sheet))
+
+
+def _hint(name: str, known: Iterable[object], sheet: bool) -> Hint:
     if literal := (_SHEET_CALLS if sheet else _PYTHON_NAMES).get(name.lower()):
         return f"write `{literal}`"
     if sheet and OTHER_LANGUAGES.get(name.lower()) == "None":
         return SHEET_BLANK_HINT
-    names = [each for each, _ in zip(known, range(_MOST_NAMES_COMPARED), strict=False) if isinstance(each, str)]
-    match = closest(name, shortlist(name, names))
-    spelled = sheet_reference if sheet else reference
-    return None if match is None else f"did you mean `{spelled(shorten(match))}`?"
+    return when_read(_suggest_in_sheet if sheet else _suggest_in_python, name, known)
+
+
+def _suggest_in_python(name: str, known: list[str]) -> str | None:
+    return None if (match := closest(name, known)) is None else f"did you mean `{reference(shorten(match))}`?"
+
+
+def _suggest_in_sheet(name: str, known: list[str]) -> str | None:
+    return None if (match := closest(name, known)) is None else f"did you mean `{sheet_reference(shorten(match))}`?"
 
 
 def is_python_name(name: str) -> bool:

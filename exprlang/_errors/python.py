@@ -6,7 +6,7 @@ Library functions raise ordinary exceptions, so that sandboxed code can catch th
 import decimal
 
 from exprlang._errors import EvaluationError, FormulaError, LimitExceeded
-from exprlang._errors.wording import shorten
+from exprlang._errors.wording import Hint, shorten, spelled_out
 
 MIXED_NUMBERS_HINT = 'make both exact: decimal(x) or decimal("0.1"); the option decimal=True does so for every number'
 
@@ -16,9 +16,13 @@ _MESSAGE_WIDTH = 300
 class Explained(Exception):
     """An exception whose message is already in the author's words."""
 
-    def __init__(self, message: str, hint: str | None = None) -> None:
+    def __init__(self, message: str, hint: Hint = None) -> None:
         super().__init__(message)
-        self.message, self.hint = message, hint
+        self.message, self._hint = message, hint
+
+    @property
+    def hint(self) -> str | None:
+        return spelled_out(self._hint)
 
 
 class Mismatch(Explained, TypeError):
@@ -63,11 +67,11 @@ def from_exception(error: BaseException) -> FormulaError:
         return LimitExceeded("the formula or its data nests too deeply (the `depth` limit)", code="limit-depth")
     code, message, hint = _classify(error)
     if isinstance(error, Explained):
-        message, hint = error.message, error.hint
+        message, hint = error.message, error._hint
     return EvaluationError(message[:_MESSAGE_WIDTH], code=code, hint=hint)
 
 
-def _classify(error: BaseException) -> tuple[str, str, str | None]:
+def _classify(error: BaseException) -> tuple[str, str, Hint]:
     # The C decimal module reports the exact condition as a list in `args`.
     undefined = isinstance(error, decimal.InvalidOperation) and error.args == ([decimal.DivisionUndefined],)
     if isinstance(error, ZeroDivisionError) or undefined:

@@ -27,6 +27,14 @@ class Fault(Exception):
         """Where it arose, once the interpreter has seen it."""
         self.cause: EvaluationError | None = None
         """The failure of another field, if this only passes it on."""
+        self.is_settled = False
+        """Whether it is some call's result, or says that a value has the wrong type. Others are about a range."""
+
+    @classmethod
+    def wrong_type(cls, message: str, hint: str | None = None) -> "Fault":
+        fault = cls(VALUE, message, hint)
+        fault.is_settled = True
+        return fault
 
     @classmethod
     def of(cls, error: EvaluationError) -> "Fault":
@@ -34,9 +42,14 @@ class Fault(Exception):
 
     @classmethod
     def passing_on(cls, error: EvaluationError) -> "Fault":
-        fault = cls(error.code if error.code in CODES else _LIKE.get(error.code, VALUE), error.message, error.hint)
+        fault = cls(error.code if error.code in CODES else _LIKE.get(error.code, VALUE), error.message)
         fault.cause = error
         return fault
+
+    def as_value(self) -> "Fault":
+        """Once caught. Its traceback would hold the frames that hold it, until the garbage collector next runs."""
+        self.__traceback__ = self.__context__ = None
+        return self
 
     def as_error(self) -> EvaluationError:
         if self.cause:

@@ -2,11 +2,18 @@
 
 import difflib
 import heapq
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
+from itertools import islice, pairwise
+
+Hint = str | Callable[[], str | None] | None
+"""A function stands for a hint that is slow to make. It is called when the hint is read."""
+_Suggest = Callable[[str, list[str]], str | None]
 
 _QUOTED_WIDTH = 60
 _SHORTLIST = 20
+_MOST_NAMES_COMPARED = 2000
+_MOST_KEYS_COMPARED = 200
 
 
 def printable(text: str) -> str:
@@ -42,6 +49,37 @@ def closest(name: str, known: Iterable[str]) -> str | None:
 def did_you_mean(name: str, known: Iterable[str]) -> str | None:
     match = closest(name, known)
     return None if match is None else f"did you mean `{shorten(match)}`?"
+
+
+def when_read(suggest: _Suggest, name: str, known: Iterable[object]) -> Hint:
+    """What `suggest` makes of `name` and the few `known` names like it. Most hints of a batch are never read."""
+    if len(name) > _QUOTED_WIDTH:  # Nothing is suggested for so long a name, so it need not be kept.
+        return suggest(name, [])
+    return _search(suggest, name, tuple(islice(known, _MOST_NAMES_COMPARED)))
+
+
+@lru_cache(maxsize=64)
+def _search(suggest: _Suggest, name: str, known: tuple[object, ...]) -> Hint:
+    """Cached, so that the errors of rows with the same keys share one copy of those, and one search."""
+    found: list[str | None] = []
+
+    def search() -> str | None:
+        if not found:
+            found.append(suggest(name, shortlist(name, (each for each in known if isinstance(each, str)))))
+        return found[0]
+
+    return search
+
+
+def spelled_out(hint: Hint) -> str | None:
+    return hint() if callable(hint) else hint
+
+
+def keys_to_compare(keys: Collection[object]) -> list[str]:
+    """Of a dict that a formula may have made, and so of any size: the keys that a hint may keep."""
+    if len(keys) > _MOST_KEYS_COMPARED:
+        return []
+    return [key for key in keys if type(key) is str and len(key) <= 2 * _QUOTED_WIDTH]
 
 
 def shortlist(name: str, known: Iterable[str]) -> list[str]:

@@ -99,8 +99,10 @@ class Interpreter:
             error = failure.error
         except Exception as problem:
             error = self._located(problem, root)
-        # Raised out here, so that no traceback of ours is chained to it.
-        raise error
+        try:
+            raise error  # Out here, so that no traceback of ours is chained to it.
+        finally:
+            del error  # Its traceback holds this frame, which would make a cycle.
 
     def _located(self, problem: Exception, place: Node | Link | Unpacking) -> Exception:
         if isinstance(problem, HostFailure):
@@ -109,8 +111,7 @@ class Interpreter:
             stretch = problem.fault.stretch or (place.start, place.end)
             return problem.fault.as_error()._at(self._program.source, *stretch)
         error = blame(problem, self._fields) if isinstance(problem, UnsupportedValue) else from_exception(problem)
-        error.__suppress_context__ = error is not problem or error.__suppress_context__
-        return error._at(self._program.source, place.start, place.end).with_traceback(None)
+        return error._at(self._program.source, place.start, place.end)._detached()
 
     def _evaluate(self, node: Node) -> Any:
         budget = self.budget

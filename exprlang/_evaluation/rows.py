@@ -1,6 +1,7 @@
 """Reading fields from the host's rows."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import sys
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
@@ -33,7 +34,21 @@ def as_row(record: object, attributes: Iterable[str]) -> Row:
     """A row over the listed attributes of `record`. Each is read only when a formula needs it."""
     if isinstance(attributes, str):
         raise TypeError(f"attributes must be a list of names, such as [{attributes!r}]")
+    if (labels := _labels(record)) is not None:
+        return {name: record[name] for name in attributes if name in labels}  # type: ignore[index]
     return _Attributes(record, dict.fromkeys(attributes))
+
+
+def _labels(record: Any) -> Container[str] | None:
+    """The fields of a row of pandas or NumPy, whose own `name` and `size` are attributes too."""
+    if isinstance(record, _loaded("pandas", "Series")):
+        return record.index  # type: ignore[no-any-return]
+    return record.dtype.names if isinstance(record, _loaded("numpy", "void")) else None
+
+
+def _loaded(module: str, name: str) -> Any:
+    """A class of a library that the host has imported, or else no class."""
+    return getattr(sys.modules.get(module), name, ())
 
 
 class _Attributes(Mapping[str, Any]):
@@ -63,7 +78,9 @@ class _Attributes(Mapping[str, Any]):
 
 def require_row(row: object) -> None:
     if type(row) is not dict and not isinstance(row, Mapping):
-        raise TypeError(f"a row must be a mapping, not {type(row).__name__}; for an object, use exprlang.as_row")
+        is_series = isinstance(row, _loaded("pandas", "Series"))
+        hint = "pass its `.to_dict()`" if is_series else "for an object, use exprlang.as_row"
+        raise TypeError(f"a row must be a mapping, not {type(row).__name__}; {hint}")
 
 
 def read(row: Row, name: str) -> Any:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from exprlang._errors.python import Mismatch, MissingKey, OutOfRange
-from exprlang._errors.wording import closest, quoted, shorten, shortlist
+from exprlang._errors.wording import closest, keys_to_compare, quoted, shorten, when_read
 from exprlang._evaluation.budget import ITEM_BYTES, OBJECT_BYTES, Budget
 from exprlang._evaluation.dicts import ABSENT, build_dict, lookup
 from exprlang._evaluation.values import admit, describe
@@ -13,7 +13,6 @@ from exprlang._library.parameters import Value
 from exprlang._library.registry import operator_giving
 
 _SEQUENCES = (list, str, tuple)
-_MOST_KEYS_COMPARED = 200
 
 
 @operator_giving(results.a_list_display)
@@ -64,10 +63,13 @@ def _missing_key(container: dict[Any, Any], key: object) -> MissingKey:
     if type(key) is not str:
         shown = key if type(key) is int and key.bit_length() < 64 else f"for {describe(key)}"
         return MissingKey(f"there is no key {shown}")
-    few = len(container) <= _MOST_KEYS_COMPARED
-    match = closest(key, shortlist(key, (each for each in container if type(each) is str))) if few else None
-    hint = f"did you mean {quoted(shorten(match))}?" if match else "get(x, key, default) gives a default instead"
+    hint = when_read(_suggest_key, key, keys_to_compare(container))
     return MissingKey(f"there is no key {quoted(shorten(key))}", hint)
+
+
+def _suggest_key(key: str, known: list[str]) -> str:
+    match = closest(key, known)
+    return f"did you mean {quoted(shorten(match))}?" if match else "get(x, key, default) gives a default instead"
 
 
 @operator_giving(results.a_slice)

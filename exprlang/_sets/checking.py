@@ -23,7 +23,7 @@ def evaluators_for(sources: Mapping[str, str], evaluator: Evaluator) -> dict[str
     seen_by_all = schema.retyped(dict.fromkeys(sources, Any))
     shared = evaluator._replace(fields=seen_by_all)
     return {
-        name: evaluator._replace(fields=seen_by_all.retyped({name: schema.types[name]}))
+        name: evaluator._replace(fields=seen_by_all.with_type(name, schema.types[name]))
         if name in schema.names
         else shared
         for name in sources

@@ -2,7 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Collection, Iterable, Mapping
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -29,7 +29,8 @@ class Dependencies:
                 self._input_readers.setdefault(each, []).append(name)
         self.cycles: list[list[str]] = []
         """In each, a field needs the next and the last needs the first. `order` does without those needs."""
-        self.order = self._sorted(reads)
+        self._break_cycles(reads)
+        self.order = list(TopologicalSorter(self._needs).static_order())
         for name, needs in self._needs.items():
             for each in needs:
                 self._readers.setdefault(each, []).append(name)
@@ -50,21 +51,39 @@ class Dependencies:
         first = [each for name in names for each in readers.get(name, ())]
         return _reachable(first, self._readers, ())
 
-    def _sorted(self, reads: Mapping[str, Reads]) -> list[str]:
+    def _break_cycles(self, reads: Mapping[str, Reads]) -> None:
+        """One walk, depth first, which goes on from where each cycle closed."""
         places = {name: place for place, name in enumerate(reads)}
-        while True:
-            try:
-                return list(TopologicalSorter(self._needs).static_order())
-            except CycleError as error:
-                path = error.args[1][::-1]
-            # Sandboxed code may have a variable of its own that is named like a field which uses it.
-            doubtful = [(name, needed) for name, needed in pairwise(path) if needed not in reads[name].sure]
-            for name, needed in doubtful:
-                self._needs[name].remove(needed)
-            if not doubtful:
-                first = path.index(min(path, key=places.__getitem__))
-                self.cycles.append([*path[first:-1], *path[:first]])
-                self._needs.update({name: [] for name in path})
+        unwalked = {name: needs[::-1] for name, needs in self._needs.items()}
+        for start in reads:
+            path, depths = [start], {start: 0}
+            while path:
+                if not (left := unwalked[path[-1]]):
+                    del depths[path.pop()]
+                    if path:
+                        unwalked[path[-1]].pop()
+                elif left[-1] not in depths:
+                    depths[left[-1]] = len(path)
+                    path.append(left[-1])
+                else:
+                    depth = depths[left[-1]]
+                    self._break(path[depth:], reads, places, unwalked)
+                    while len(path) > depth + 1:
+                        del depths[path.pop()]
+
+    def _break(
+        self, cycle: list[str], reads: Mapping[str, Reads], places: Mapping[str, int], unwalked: dict[str, list[str]]
+    ) -> None:
+        # Sandboxed code may have a variable of its own that is named like a field which uses it.
+        doubtful = [(name, needed) for name, needed in pairwise([*cycle, cycle[0]]) if needed not in reads[name].sure]
+        for name, needed in doubtful:
+            self._needs[name].remove(needed)
+            unwalked[name].pop()
+        if not doubtful:
+            first = cycle.index(min(cycle, key=places.__getitem__))
+            self.cycles.append(cycle[first:] + cycle[:first])
+            for name in cycle:
+                self._needs[name], unwalked[name] = [], []
 
 
 def reads_of(formula: Formula, computed: Collection[str], own: str) -> Reads:

@@ -8,7 +8,7 @@ from typing import Any
 
 from exprlang._checker.analysis import Analysis
 from exprlang._environment import Evaluator
-from exprlang._errors import FormulaError
+from exprlang._errors import FormulaError, detaching
 from exprlang._errors.wording import shorten
 from exprlang._evaluation.rows import NO_FIELDS, Failed, Row, require_row
 from exprlang._formula import Formula
@@ -74,6 +74,7 @@ class FieldSet:
     def formulas(self) -> Mapping[str, Formula]:
         return MappingProxyType(self._formulas)
 
+    @detaching
     def evaluate(self, row: Row = NO_FIELDS, *, return_errors: bool = False) -> dict[str, Any]:
         """The computed fields. One that fails raises; with `return_errors` it holds its error, as do its users."""
         return self._evaluate(row, self._now(), return_errors)
@@ -97,6 +98,7 @@ class FieldSet:
             raise TypeError(f"names must be a list of names, such as [{names!r}]")
         return frozenset(self._dependencies.affected_by(names))
 
+    @detaching
     def update(self, row: Row, changes: Row, *, return_errors: bool = False) -> dict[str, Any]:
         """The new values of the fields that `changes` affects, and of no others.
 

@@ -69,7 +69,7 @@ def _key_value(row: Row, name: str, is_optional: bool, known: Iterable[str], env
     try:
         value = env._pick(row, [name])[name]
     except FormulaError as error:
-        return Failed(error._within("by"))
+        return Failed(error._detached()._within("by"))
     if type(value) in CONTAINERS:
         message = f"rows cannot be grouped by `{shorten(name)}`, which holds {describe(value)}"
         hint = "compute a text, number or date from it first"

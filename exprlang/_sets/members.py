@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from sys import getsizeof
 from typing import Any
 
 from exprlang._environment import Environment, Evaluator
@@ -14,6 +15,7 @@ Scope = dict[str, Any]
 """A set's own copy of a row, to which it adds what it computes."""
 
 BATCH_ROWS = 10_000  # One job of a sandbox.
+BATCH_BYTES = 16 * 1024 * 1024
 
 
 def evaluator_or_default(evaluator: Evaluator | None) -> Evaluator:
@@ -60,7 +62,7 @@ def outcome(formula: Formula, row: Row, now: datetime | None) -> Any:
     try:
         return formula.evaluate(row)
     except FormulaError as error:
-        return error
+        return error._detached()
 
 
 def failures_among(outcomes: Sequence[Any]) -> list[int]:
@@ -78,12 +80,14 @@ def scope_of(row: Row, names: Collection[str]) -> Scope:
 
 def batches(rows: Iterable[Row], names: Collection[str]) -> Iterator[list[Scope]]:
     batch: list[Scope] = []
+    size = 0
     try:
         for row in rows:
-            batch.append(scope_of(row, names))
-            if len(batch) == BATCH_ROWS:
+            batch.append(scope := scope_of(row, names))
+            size += getsizeof(scope) + sum([getsizeof(scope.get(name)) for name in names])
+            if len(batch) == BATCH_ROWS or size >= BATCH_BYTES:
                 yield batch
-                batch = []
+                batch, size = [], 0
     except Exception:
         yield batch  # As for one formula, the rows before a fault in their source still give results.
         raise

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from exprlang._environment import Evaluator
-from exprlang._errors import EvaluationError, FormulaError
+from exprlang._errors import EvaluationError, FormulaError, detaching
 from exprlang._errors.wording import shorten
 from exprlang._evaluation.rows import NO_FIELDS, Row, require_row
 from exprlang._evaluation.values import describe
@@ -100,6 +100,7 @@ class RuleSet:
         """The names that it reads from a row."""
         return self._fields
 
+    @detaching
     def evaluate(self, row: Row = NO_FIELDS, *, first: bool = False, return_errors: bool = False) -> list[Any]:
         """A `Match` for each rule that holds, or with `first` for at most one.
 

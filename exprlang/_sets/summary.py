@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from exprlang._environment import Evaluator
-from exprlang._errors import FormulaError
+from exprlang._errors import FormulaError, detaching
 from exprlang._errors.wording import shorten
 from exprlang._evaluation.rows import Failed, Row
 from exprlang._limits import Limits
@@ -49,6 +49,7 @@ class Summary:
         """The names that it reads from each row."""
         return self._figures.fields.union(self._by)
 
+    @detaching
     def evaluate(self, rows: Iterable[Row], *, return_errors: bool = False) -> list[dict[str, Any]]:
         """For each group, in the order first seen, its `by` values and its figures. Without `by` there is one group.
 

@@ -42,13 +42,22 @@ def decide(when: Formula, row: Row, now: datetime | None) -> tuple[Any, str, dic
     """A condition's value or error, the part of it that decided, and the fields that this part read."""
     if not isinstance(when, FastFormula):
         return outcome(when, row, now), when.source, {name: row[name] for name in sorted(when.fields) if name in row}
-    program = when._accelerator.program
     seen: dict[object, Any] = {}
+    try:
+        return _trace(when, row, now, seen)
+    finally:
+        seen.clear()  # A generator in it holds the interpreter, which holds it in turn.
+
+
+def _trace(
+    when: FastFormula, row: Row, now: datetime | None, seen: dict[object, Any]
+) -> tuple[Any, str, dict[str, Any]]:
+    program = when._accelerator.program
     try:
         value = Interpreter(program, row, now, seen.__setitem__).run()
     except FormulaError as error:
         span = error.span if error._source == when.source else None
-        return error, when.source[span.start : span.end] if span else when.source, {}
+        return error._detached(), when.source[span.start : span.end] if span else when.source, {}
     part = program.expression
     while type(value) is bool and (inner := _deciding_part(part, seen, value)):
         part = inner

@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from exprlang._errors.python import Mismatch
-from exprlang._errors.wording import did_you_mean, quoted, shorten
+from exprlang._errors.wording import did_you_mean, quoted, shorten, when_read
 from exprlang._evaluation.budget import ENTRY_BYTES, ITEM_BYTES, Budget
 from exprlang._evaluation.values import CONTAINERS, describe, plain
 from exprlang._library.parameters import Value
@@ -54,12 +54,12 @@ class _Conforming:
         kind = type(value)
         if kind not in wanted.kinds:
             if kind not in fitting_kinds(wanted):
-                hint = result_hint(wanted, frozenset({kind}), sheet=self._sheet)
-                raise Mismatch(f"{_named(path)} must be {wanted.described}, but is {describe(value)}", hint)
+                remedy = result_hint(wanted, frozenset({kind}), sheet=self._sheet)
+                raise Mismatch(f"{_named(path)} must be {wanted.described}, but is {describe(value)}", remedy)
             return float(value) if float in wanted.kinds else Decimal(value)
         if wanted.choices is not None and kind in (str, int) and value not in wanted.choices:
             listed = shorten(", ".join(sorted(map(repr, wanted.choices))))
-            hint = did_you_mean(value, map(str, wanted.choices)) if kind is str else None
+            hint = when_read(did_you_mean, value, map(str, wanted.choices)) if kind is str else None
             raise Mismatch(f"{_named(path)} must be one of {listed}", hint)
         if kind in SEQUENCES:
             return self._sequence(value, wanted, path)
@@ -90,7 +90,7 @@ class _Conforming:
         for key, item in entries.items():
             step = f"{path}[{quoted(shorten(key)) if type(key) is str else '…'}]"
             if record and key not in members and not record.is_open:
-                hint = did_you_mean(key, members) if type(key) is str else None
+                hint = when_read(did_you_mean, key, members) if type(key) is str else None
                 raise Mismatch(f"{_named(step)} is not expected", hint)
             self.value(key, wanted.key or ANY, f"{path}'s key")
             conformed[key] = self.value(item, members.get(key, ANY) if record else wanted.item or ANY, step)

@@ -1,7 +1,9 @@
 """The fields that a host declares."""
 
 import dataclasses
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import ChainMap
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from functools import cached_property
 from types import GenericAlias, NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
@@ -9,6 +11,7 @@ from exprlang._errors import InvalidFormula
 from exprlang._errors.fields import field_hint
 from exprlang._errors.wording import shorten
 from exprlang._types.classes import has_members, members_of
+from exprlang._types.outline import Outline, outline_named, outline_of
 
 Declaration = Iterable[str] | Mapping[str, Any] | type
 
@@ -17,16 +20,28 @@ DEEPEST = 16
 
 # By name, as typing_extensions has forms of its own.
 _WRAPPERS = frozenset({"Annotated", "Final", "NotRequired", "ReadOnly", "Required"})
+_JSON_TYPES = frozenset({"array", "boolean", "integer", "null", "number", "object", "string"})
 
 
-@dataclasses.dataclass(frozen=True, slots=True)
+@dataclasses.dataclass(frozen=True)
 class Schema:
     names: frozenset[str]
     optional: frozenset[str]
     """The fields that are None where a row lacks them."""
-    types: Mapping[str, Any] = dataclasses.field(hash=False)
+    types: Mapping[str, Any]
     is_typed: bool
     """Whether the host declared any type, and not just names."""
+
+    @cached_property
+    def outline(self) -> Outline:
+        label = tuple(self.types), self.optional, self.is_typed
+        return outline_of(self.types.values(), label, sum(map(len, self.types)) // 50)
+
+    def known_as(self, key: Hashable, weight: int, own: tuple[object, ...] = ()) -> "Schema":
+        """The same, for a caller that has a quicker way to tell it from others."""
+        named = dataclasses.replace(self)
+        vars(named)["outline"] = outline_named(key, weight, own)
+        return named
 
     def as_data(self) -> dict[str, Any]:
         """What an environment's pickle holds. Stored pickles depend on these keys."""
@@ -40,6 +55,13 @@ class Schema:
         """With these fields added, or given another type."""
         merged = {**self.types, **types}
         return Schema(frozenset(merged), self.optional, merged, self.is_typed)
+
+    def with_type(self, name: str, annotation: Any) -> "Schema":
+        """With one of its fields given another type. It shares the rest, as a set makes one for each of its fields."""
+        changed = dataclasses.replace(self, types=ChainMap({name: annotation}, self.types))  # type: ignore[arg-type]
+        whole, part = self.outline, outline_of([annotation], name)
+        own = (whole.own, part.own) if part.own else whole.own
+        return changed.known_as((whole, part), whole.weight + part.weight, own)
 
     def as_columns(self, single: Collection[str]) -> "Schema":
         """For a group of rows, in which every field but the `single` ones is a list."""
@@ -62,6 +84,35 @@ def schema_of(declaration: Declaration | Schema) -> Schema:
     optional = frozenset(name for name in types if _is_optional(types[name], name in omittable))
     bare = {name: unwrapped(each) for name, each in types.items()}
     return Schema(frozenset(bare), optional, bare, any(each is not Any for each in bare.values()))
+
+
+def fields_of(declaration: Declaration | Schema) -> Schema:
+    """For `fields=`, where a JSON Schema would pass for fields named `type` and `properties`."""
+    if isinstance(declaration, Mapping) and _is_json_schema(declaration):
+        raise TypeError(
+            'fields must be {name: type}, not a JSON Schema: write {"price": float} for '
+            '{"properties": {"price": {"type": "number"}}}, or pass the pydantic model, dataclass or TypedDict itself'
+        )
+    return schema_of(declaration)
+
+
+def _is_json_schema(declaration: Mapping[str, Any]) -> bool:
+    """Or the `properties` of one. Either has JSON's names of types where a declaration has Python's types."""
+    if isinstance(declaration.get("$schema", declaration.get("$ref")), str):
+        return True
+    if isinstance(properties := declaration.get("properties"), Mapping):
+        is_required = isinstance(declaration.get("required"), list)
+        if is_required or _has_json_type(declaration) or any(map(_has_json_type, properties.values())):
+            return True
+    return bool(declaration) and all(map(_has_json_type, declaration.values()))
+
+
+def _has_json_type(schema: object) -> bool:
+    if not isinstance(schema, Mapping):
+        return False
+    stated = schema.get("type")
+    names = stated if isinstance(stated, list) else [stated]
+    return isinstance(schema.get("$ref"), str) or any(isinstance(each, str) and each in _JSON_TYPES for each in names)
 
 
 def is_declaration(annotation: Any) -> bool:

@@ -136,3 +136,42 @@ def test_a_json_array_of_fixed_length_may_be_given_as_a_list(others):
     for source, message in [("[n]", "must have 2 items"), ("['a', n]", r"result\[0\] must be a float")]:
         with pytest.raises(EvaluationError, match=message):
             env.compile(source, returns=returns).evaluate({"n": 1})
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "object", "properties": {"price": {"type": "number"}}},
+        {"type": "object", "properties": {}},
+        {"properties": {"price": {"type": ["number", "null"]}}},
+        {"properties": {"price": {"enum": [1]}}, "required": ["price"]},
+        {"$ref": "#/$defs/Order", "$defs": {}},
+        {"price": {"type": "number"}, "qty": {"type": "integer"}},
+    ],
+)
+def test_a_json_schema_is_no_declaration(schema):
+    with pytest.raises(TypeError, match=r"not a JSON Schema: write"):
+        Environment(fields=schema)
+
+
+def test_fields_may_be_named_as_a_json_schemas_keys():
+    env = Environment(fields={"type": str, "properties": {"type": str, "area": float}, "required": bool})
+    assert str(env.check("properties['area']").type) == "float"
+
+
+@pytest.mark.parametrize(
+    ("source", "codes"),
+    [
+        ("=Paid=1", ["always-false"]),
+        ("=0<>Paid", ["always-true"]),
+        ("=Qty=TRUE", ["always-false"]),
+        ("=(Qty>1)=1", ["always-false"]),
+        ("=Sent=1", ["always-false"]),
+        ("=Sent=0", []),  # A blank equals 0.
+        ("=Paid=TRUE", []),
+        ("=Paid*1=1", []),
+    ],
+)
+def test_a_logical_never_equals_a_number(source, codes):
+    env = Environment(fields={"Paid": bool, "Sent": bool | None, "Qty": int})
+    assert [each.code for each in env.check(source).diagnostics] == codes

@@ -58,8 +58,8 @@ class Compiled(Accelerator):
     def __init__(self, program, rows=(), *, profile=None, many=True):
         super().__init__(program)
         self.profile = profile or self.profile
-        if many:
-            list(self.evaluate_many([], False))
+        self.evaluate = self.function(many=False)
+        self.many = self.function(many=True) if many else None
         for row in rows:
             outcome(self.evaluate, row)
         with warnings.catch_warnings(action="error"):

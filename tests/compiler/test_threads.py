@@ -52,6 +52,6 @@ def test_the_cache_stays_within_its_size_under_threads(in_threads):
             assert environment.evaluate(f"x + {number} # {padding}", {"x": thread}) == thread + number
 
     in_threads(work)
-    assert _cache.CAPACITY / 2 < sum(len(each.source) for each in _cache._prepared.values()) <= _cache.CAPACITY
+    assert _cache.CAPACITY / 2 < sum(len(each.source) for each in environment._shelf.values()) <= _cache.CAPACITY
     assert environment.compile(first.source) is not first
     assert first.evaluate() == "the first to go"

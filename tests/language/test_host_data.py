@@ -140,3 +140,14 @@ def test_the_hosts_decimal_context_changes_nothing(source):
     wanted = repr(exprlang.evaluate(source, row))
     with decimal.localcontext(prec=2, rounding=decimal.ROUND_UP, traps=[decimal.Inexact]):
         assert [repr(exprlang.evaluate(source, row)) for _ in range(20)] == [wanted] * 20
+
+
+def test_a_row_of_pandas_or_numpy_is_not_misread():
+    frame = pytest.importorskip("pandas").DataFrame({"name": ["Ada"], "size": [38], "price": [2.5]})
+    with pytest.raises(TypeError, match=r"\.to_dict\(\)"):
+        exprlang.evaluate("size", frame.iloc[0])
+    for record in frame.iloc[0], frame.to_records(index=False)[0]:
+        row = exprlang.as_row(record, ["name", "size", "price", "ndim"])
+        assert exprlang.evaluate("[name, size, price]", row) == ["Ada", 38, 2.5]
+        with pytest.raises(exprlang.EvaluationError, match="no field `ndim`"):
+            exprlang.evaluate("ndim", row)

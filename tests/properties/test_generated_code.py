@@ -61,8 +61,8 @@ def inspect(source, rows):
     compiled = Compiled(program_of(source, functions=functions), rows)
     if not compiled.accepted:
         return False
-    for many, function in (False, compiled.evaluate), (True, compiled._many):
-        module = assembly.generate(compiled.program, compiled.profile, compiled.namespace, many=many)
+    for many, function in (False, compiled.evaluate), (True, compiled.many):
+        module = assembly.generate(compiled.program, compiled.profile, function.__globals__, many=many)
         inspect_tree(module)
         inspect_function(function)
     return MARK in ast.dump(module)

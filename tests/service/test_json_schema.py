@@ -228,7 +228,9 @@ def test_the_cache_is_charged_for_each_schema_and_tells_them_apart():
     first = compiled(0)
     assert compiled(0) is first
     assert compiled(1) is not first
-    assert _cache._ledger[first._evaluator._env._key, "x"][0] > 5000
+    for number in range(2, _cache.KEPT_WEIGHT // 5000):
+        compiled(number)
+    assert compiled(0) is not first
 
 
 def test_listed_values_are_kept_unless_their_hashes_could_collide():

@@ -2,11 +2,13 @@ import itertools
 import random
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
 import exprlang
 from exprlang import Environment, EvaluationError, FieldSet, InvalidFormula, LimitExceeded, OutsideGrammar
+from exprlang._sets.dependencies import Dependencies, Reads
 
 INVOICE = {"gross": "=net+tax", "tax": "net * rate", "net": "price * qty", "label": "upper(name)"}
 ROW = {"price": 2.5, "qty": 4, "rate": 0.5, "name": "ink"}
@@ -203,3 +205,23 @@ def test_a_variable_of_sandboxed_code_makes_no_cycle(engine):
     assert fields.evaluate({"n": 1}) == {"a": 6, "b": 7}
     looped = FieldSet({"a": "for b in [2]:\n    pass\nb * 3", "b": "a + 1"}, evaluator=engine)
     assert looped.evaluate({}) == {"a": 6, "b": 7}
+
+
+def test_check_finds_each_of_many_cycles():
+    sources = {f"{name}{at}": f"{other}{at} + last" for at in range(1000) for name, other in ("ab", "bc", "ca")}
+    analyses = FieldSet.check(sources | {"last": "1", "user": "a0 + b999"})
+    assert {each.diagnostics[0].code for name, each in analyses.items() if name in sources} == {"cycle"}
+    assert "b7 → c7 → a7 → b7" in analyses["b7"].diagnostics[0].message
+    assert analyses["last"].ok
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_what_is_left_of_tangled_fields_has_an_order(seed):
+    chance, names = random.Random(seed), "abcdefg"
+    sure = {name: frozenset(chance.sample(names, chance.randint(0, 2))) for name in names}
+    reads = {name: Reads(sure[name], sure[name] | {chance.choice(names)}) for name in names}
+    found = Dependencies(reads)
+    for cycle in found.cycles:
+        assert all(needed in sure[name] for name, needed in pairwise([*cycle, cycle[0]]))
+    for name in set(names).difference(*found.cycles):
+        assert sure[name] - {name} <= set(found.direct_needs(name)) <= set(found.order[: found.order.index(name)])

@@ -46,7 +46,7 @@ def test_a_hot_formula_pickles_as_its_source_and_options():
     assert not any(isinstance(argument, bytes) for argument in arguments)
     *_, summary = loaded = pickle.loads(cold)
     assert summary.evaluate([ROW]) == [{"name": "ada", "total": 4.0}]
-    assert loaded[0]._evaluator._options() == ENV._options()
+    assert loaded[0]._evaluator()._options() == ENV._options()
 
 
 def test_an_engine_leaves_its_token_behind_and_its_copies_share_guests():

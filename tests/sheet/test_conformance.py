@@ -13,7 +13,9 @@ SHARED = Path(__file__).parents[3] / "shared" / "conformance"
 pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="the corpus is other people's data, kept in ../shared")
 
 
-@pytest.mark.parametrize(("corpus", "share"), [("excel.jsonl", "0.99"), ("reported.jsonl", "1")])
+@pytest.mark.parametrize(
+    ("corpus", "share"), [("excel.jsonl", "0.99"), ("reported.jsonl", "1"), ("reported-faults.jsonl", "1")]
+)
 def test_score(corpus, share):
     command = [sys.executable, "-X", "utf8", SHARED / "run.py", SHARED / corpus, "--at-least", share]
     scored = subprocess.run(command, capture_output=True, encoding="utf-8")

@@ -7,7 +7,7 @@ from typing import Any
 
 from exprlang._errors import EvaluationError
 from exprlang._errors.sheet import Fault, Unhandled
-from exprlang._errors.wording import did_you_mean, shorten
+from exprlang._errors.wording import did_you_mean, keys_to_compare, shorten, when_read
 from exprlang._evaluation.budget import ITEM_BYTES, OBJECT_BYTES, Budget
 from exprlang._evaluation.dicts import ABSENT, lookup
 from exprlang._evaluation.values import admit, describe, gather
@@ -16,8 +16,6 @@ from exprlang._library.registry import Function, operator
 from exprlang._library.sheet.coercion import is_whole, out_of_range
 from exprlang._library.sheet.grids import ARRAYS
 from exprlang._limits import exceeded
-
-_MOST_KEYS_COMPARED = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,8 +66,7 @@ def _through(budget: Budget, items: Any, step: Step, depth: int) -> list[Any]:
 
 
 def _missing_step(value: Any, key: str) -> EvaluationError:
-    keys = value if type(value) is dict and len(value) <= _MOST_KEYS_COMPARED else ()
-    hint = did_you_mean(key, [each for each in keys if type(each) is str])
+    hint = when_read(did_you_mean, key, keys_to_compare(value) if type(value) is dict else ())
     return EvaluationError(f"{describe(value)} on this path has no `{shorten(key)}`", code="missing-field", hint=hint)
 
 

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
-from exprlang._errors.sheet import NUM, VALUE, Fault
+from exprlang._errors.sheet import NUM, Fault
 from exprlang._errors.wording import quoted, shorten
 from exprlang._evaluation.values import describe
 from exprlang._library.sheet.date_text import parse_moment
@@ -62,7 +62,7 @@ def to_number(cell: Any) -> float:
     kind = type(cell)
     if kind is str:
         if (parsed := parse_number(cell)) is None:
-            raise Fault(VALUE, f"the text {quoted(shorten(cell))} is not a number")
+            raise Fault.wrong_type(f"the text {quoted(shorten(cell))} is not a number")
         return parsed
     if kind in MOMENTS:
         return serial_of(cell)
@@ -127,7 +127,7 @@ def to_logical(cell: Any) -> bool:
     kind = type(cell)
     if kind is str:
         if (parsed := parse_logical(cell)) is None:
-            raise Fault(VALUE, f"the text {quoted(shorten(cell))} is not TRUE or FALSE", 'compare it: Name<>""')
+            raise Fault.wrong_type(f"the text {quoted(shorten(cell))} is not TRUE or FALSE", 'compare it: Name<>""')
         return parsed
     if cell is not None and kind is not bool and kind not in NUMERIC:
         raise unusable(cell, "TRUE or FALSE")
@@ -154,4 +154,4 @@ def unusable(cell: Any, wanted: str) -> Fault:
     if isinstance(cell, Fault):
         return cell
     hint = "read one of its keys with a path: {order.total}" if type(cell) is dict else None
-    return Fault(VALUE, f"{describe(cell)} cannot be used as {wanted}", hint)
+    return Fault.wrong_type(f"{describe(cell)} cannot be used as {wanted}", hint)

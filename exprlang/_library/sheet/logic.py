@@ -36,6 +36,7 @@ def _or_fault(budget: Budget, pick: Callable[[Any], int], value: Any) -> Any:
     try:
         return pick(value)
     except Fault as fault:
+        fault.as_value()
         budget.spend(4)
         return fault
 

@@ -79,7 +79,7 @@ def strict(coerce: Callable[[Any], Any], *, exact: bool = False) -> Coercion:
 
     def coerce_strictly(cell: Any) -> Any:
         if type(cell) is bool:
-            raise Fault(VALUE, f"{to_text(cell)} cannot be used as a number here")
+            raise Fault.wrong_type(f"{to_text(cell)} cannot be used as a number here")
         return coerce(cell)
 
     return replace(one(coerce_strictly, exact=exact), needs_argument=True)

@@ -105,7 +105,7 @@ class SheetFunction(Function):
         try:
             result = self._run(budget, values)
         except Fault as fault:
-            result = fault.with_traceback(None)
+            result = fault.as_value()
         except ZeroDivisionError:
             result = Fault(DIV0, "division by zero", "test the divisor first: IF(b=0, 0, a/b)")
         except BadValue as error:
@@ -113,6 +113,7 @@ class SheetFunction(Function):
         except (OverflowError, DecimalException, ValueError):
             result = Fault(NUM, f"{self.name} has no result for these numbers")
         if type(result) is Fault:
+            result.is_settled = True
             budget.spend(_FAULT_STEPS)
             budget.allocate_text(100 + len(result.message))
         elif type(result) is float and not math.isfinite(result):
@@ -126,7 +127,12 @@ class SheetFunction(Function):
             if value is OMITTED:
                 arguments.append(self._positional[place].declared.default)
                 continue
-            arguments.append(coercion.prepare(value, budget))  # type: ignore[misc]
+            try:
+                arguments.append(coercion.prepare(value, budget))  # type: ignore[misc]
+            except (Fault, OverflowError, DecimalException, ValueError) as problem:
+                if _is_about_range(problem):
+                    self._convert_after(place, values, budget)
+                raise
             if coercion.exact:
                 exact.append(place)
         if self.returns is str and not self.metered:
@@ -137,11 +143,26 @@ class SheetFunction(Function):
         with localcontext(DECIMALS):
             return self._invoke(budget, arguments)
 
+    def _convert_after(self, place: int, values: Sequence[Any], budget: Budget) -> None:
+        """Excel converts all arguments from left to right, and only then looks at their ranges."""
+        for later in range(place + 1, len(values)):
+            try:
+                if values[later] is not OMITTED:
+                    self.coercion(later).prepare(values[later], budget)  # type: ignore[misc]
+            except (Fault, OverflowError, DecimalException, ValueError) as problem:
+                if not _is_about_range(problem):
+                    raise
+                budget.spend(_FAULT_STEPS)
+
     def _invoke(self, budget: Budget, arguments: list[Any]) -> Any:
         if self._repeated and self._repeated[0].spreads:
             fixed = len(self._coercions)
             arguments[fixed:] = [item for items in arguments[fixed:] for item in items]
         return self.body(budget, *arguments) if self.metered else self.body(*arguments)
+
+
+def _is_about_range(problem: Exception) -> bool:
+    return not (type(problem) is Fault and (problem.is_settled or problem.stretch))
 
 
 def make_decimals(arguments: list[Any], places: Sequence[int], budget: Budget) -> None:
