@@ -1,10 +1,12 @@
 """The `exprlang` command."""
 
+import errno
 import importlib
 import io
 import os
 import signal
 import sys
+from contextlib import suppress
 from types import FrameType
 from typing import Annotated, Any
 
@@ -32,6 +34,7 @@ _COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 def main() -> None:
+    _fill_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
@@ -39,11 +42,19 @@ def main() -> None:
         if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, _unwind)
     try:
-        _application(sys.argv[1:2])(prog_name="exprlang")
+        try:
+            _application(sys.argv[1:2])(prog_name="exprlang")
+        except SystemExit as end:
+            if not end.code:
+                sys.stdout.flush()
+            raise
     except KeyboardInterrupt:
         sys.exit(ExitCode.INTERRUPTED)
+    except BrokenPipeError:
+        sys.exit(ExitCode.PIPE_CLOSED)
     except OSError as error:
-        complain(str(error))
+        with suppress(OSError):  # Standard error may be what failed.
+            complain(f"cannot write the output: {error.strerror}" if error.errno == errno.EBADF else str(error))
         sys.exit(ExitCode.USAGE)
     finally:
         _drop_unwritable_output()
@@ -74,6 +85,15 @@ def _root(
     ] = False,
 ) -> None:
     """Evaluate formulas that other people wrote, safely."""
+
+
+def _fill_closed_streams() -> None:
+    """Python gives None for one that is closed, and the next file to be opened would take its number."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            # Opened the wrong way round, input and output fail when they are used. Messages are only dropped.
+            handle = os.open(os.devnull, os.O_RDONLY if name == "stdout" else os.O_WRONLY)
+            setattr(sys, name, open(handle, "w" if number else "r"))  # noqa: SIM115
 
 
 def _unwind(number: int, _frame: FrameType | None) -> None:

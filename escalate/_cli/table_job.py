@@ -20,11 +20,15 @@ from escalate._cli.output.progress import Progress
 from escalate._tables.computing.failures import Failures
 from escalate._tables.computing.rows import Computation, RowErrors, require_known
 from escalate._tables.computing.sorting import limit_blocks, sort_blocks
-from escalate._tables.formulas.aggregates import lone_aggregates
+from escalate._tables.formulas.aggregates import AggregateWatch
 from escalate._tables.formulas.definitions import Formulas, Source
+from escalate._tables.formulas.inputs import match_case
 from escalate._tables.formulas.uses import Named, find_uses
 from escalate._tables.reading import Block, open_table
-from escalate._tables.writing import Layout, needs_values, write_table
+from escalate._tables.reading.expectations import Manner, Role, Use
+from escalate._tables.reading.origin import status_of
+from escalate._tables.writing import Layout, in_place, needs_values, write_table
+from escalate._tables.writing.files import require_writable
 from exprlang import Environment, Formula
 
 # A block is tens of thousands of containers with no cycles, which the collector would search again and again.
@@ -33,22 +37,36 @@ _SANDBOX_TRIAL = '"".title()'
 
 
 class Job:
-    """`formulas` are those of single rows, and the totals."""
+    """`formulas` are those of single rows, and the totals. `later` has those of groups or rules, with any name."""
 
     def __init__(
-        self, stack: ExitStack, path: Path, formulas: Formulas, sandbox: str, reading: Reading, writing: Writing
+        self,
+        stack: ExitStack,
+        path: Path,
+        formulas: Formulas,
+        sandbox: str,
+        reading: Reading,
+        writing: Writing,
+        later: Iterable[tuple[str, Source]],
     ) -> None:
         self._formulas, self._writing, self._format = formulas, writing, writing.checked_format()
         self._is_on_screen = writing.path is None and sys.stdout.isatty()
-        if writing.path and not writing.path.absolute().parent.is_dir():
-            raise UsageError(f"cannot write {writing.path}: there is no folder {writing.path.parent}")
+        if writing.path:
+            require_writable(writing.path)
         self._progress = Progress()
         stack.callback(self._progress.stop)
         self.table = stack.enter_context(open_table(path, reading.options(decimal=formulas.decimal)))
+        self.is_in_place = writing.path is not None and self.table.origin.is_at(writing.path)
+        self._require_safe_output()
         started = datetime.now(UTC)  # Every row has the same `today()`, though the run may pass midnight.
         environment = Environment(decimal=formulas.decimal, clock=lambda: started)
-        self.rows = Computation(stack.enter_context(open_engine(environment, sandbox)), self.table.columns, formulas)
+        engine = stack.enter_context(open_engine(environment, sandbox))
+        named = [*formulas.derive.items(), *formulas.fields.items(), *formulas.totals.items(), *later]
+        names = [each.text for each in (*formulas.by, *writing.sort_names)]
+        match_case(self.table, [*named, *(("", each) for each in formulas.where)], names, engine)
+        self.rows = Computation(engine, self.table.names, formulas)
         self.failures = [self.rows.failures]
+        self._watch = AggregateWatch()
 
     def sort_columns(self, known: Collection[str]) -> dict[str, str]:
         """Checks the names after --sort, and gives those that are columns of the table, each with a label."""
@@ -61,10 +79,14 @@ class Job:
         `later` has the formulas that follow those of the rows.
         """
         self._progress.show("checking the table")
-        wanted = self.rows.columns if writes_cells and needs_values(self._format) else ()
+        wanted = self.rows.columns if writes_cells and needs_values(self._format) and not self.is_in_place else ()
         uses = find_uses(self.rows.named_formulas, [*self.rows.conditions, *later])
+        for name in self._writing.sort_names:
+            uses.setdefault(name.text, []).append(Use(None, Manner.PYTHON, name, Role.VALUE))
         self._survey = self.table.survey(needed=self.rows.inputs(also_read), wanted=wanted, uses=uses)
         self._progress.clear()
+        if self.is_in_place:
+            in_place.require_only_table(self.table)
         tell(*(f"note: {caution}" for caution in self._survey.cautions))
         self.rows.find_totals(lambda: self._read("finding totals"))
         if count := len(self.rows.left_out):
@@ -74,12 +96,13 @@ class Job:
     def spellings(self) -> dict[str, Mapping[bool, str]]:
         """How each column writes true and false. A format with types has its own way for those two words."""
         is_typed = needs_values(self._format)
-        return {
+        spellings = {
             each.name: each.verdict.spellings
             for each in self._survey.converters.values()
             if each.name not in self._formulas.derive
             and not (is_typed and {word.lower() for word in each.verdict.spellings.values()} <= {"true", "false"})
         }
+        return spellings | {alias: spellings[own] for alias, own in self.table.aliases.items() if own in spellings}
 
     def computed(
         self,
@@ -93,29 +116,37 @@ class Job:
         if self._survey.rows and any(formula.tier != "fast" for _, formula in formulas):
             # No row may reach such a formula until output has begun.
             self.rows.evaluator.compile(_SANDBOX_TRIAL).evaluate()
-        is_checked = False
-        for given in self._read("computing"):
+        self._watch = AggregateWatch([*self.rows.row_formulas, *formulas])
+        for given in self.rows.sliced(self._read("computing"), formulas):
             errors: RowErrors = defaultdict(dict)
             block = self.rows.compute(given, errors, required, most)
-            if block.values and not is_checked:
-                self._warn_of_aggregates([*self.rows.row_formulas, *formulas], given)
-                is_checked = True
+            if self.is_in_place:
+                in_place.require_rows(self.table, errors, block.numbers)
+            if self._watch.add(given.values) and block.values:
+                self.warn_of_aggregates()
             result = then(block, errors) if then else block
             self.rows.count(errors, given.numbers)
             if result.values:
                 yield result
             if most is not None and (most := most - len(block.values)) <= 0:
                 break
-        if not is_checked and self._survey.rows:
-            self._warn_of_aggregates(self.rows.row_formulas, given)
+        self.warn_of_aggregates()
+
+    def warn_of_aggregates(self) -> None:
+        for line in self._watch.warnings():
+            self._progress.clear()
+            tell(line)
 
     def row_layout(self, added: Sequence[str] = ()) -> Layout:
         """A derived value is not written, unless it has taken the place of a column."""
         replaced = [name for name in self._formulas.derive if name in self.rows.columns]
-        return Layout(self.table.header, self.table.columns, [*replaced, *self._formulas.fields, *added])
+        table, fields = self.table, [*replaced, *self._formulas.fields, *added]
+        return Layout(table.header, table.columns, fields, table.aliases, in_place=self.is_in_place)
 
     def write(self, layout: Layout, blocks: Iterator[Block]) -> None:
         writing = self._writing
+        if self.is_in_place:
+            blocks = (in_place.require_cells(self.table, layout, block) for block in blocks)
         if writing.sort:
             blocks = sort_blocks(blocks, [name.text for name in writing.sort_names], writing.descending, writing.limit)
         elif writing.limit is not None:
@@ -131,6 +162,14 @@ class Job:
             self._progress.stop()
         write_table(writing.path, self._format, layout, blocks, raw=writing.raw, table=self.table)
 
+    def _require_safe_output(self) -> None:
+        if self._writing.path is None and self.table.origin.is_file(status_of(sys.stdout)):
+            raise UsageError(f"standard output is the input, {self.table.name}", "name the output with -o")
+        if self.is_in_place:
+            in_place.require_same_format(self.table, self._format)
+            if self._writing.limit is not None:
+                raise in_place.loss(self.table, "the rows past --limit")
+
     def _read(self, activity: str) -> Iterator[Block]:
         return self._progress.track(activity, self.table.blocks(self._survey), self._survey.rows)
 
@@ -138,21 +177,23 @@ class Job:
         yield from blocks
         self._progress.clear()
 
-    def _warn_of_aggregates(self, formulas: Iterable[tuple[Source, Formula]], sample: Block) -> None:
-        for source, formula in formulas:
-            for warning, hint in dict.fromkeys(lone_aggregates(formula, sample.values)):
-                self._progress.clear()
-                tell(f"warning: in {source.place}: {warning}", f"  hint: {hint}")
-
 
 @contextmanager
-def open_job(path: Path, formulas: Formulas, sandbox: str, reading: Reading, writing: Writing) -> Iterator[Job]:
+def open_job(
+    path: Path,
+    formulas: Formulas,
+    sandbox: str,
+    reading: Reading,
+    writing: Writing,
+    later: Iterable[tuple[str, Source]] = (),
+) -> Iterator[Job]:
     """Ends with the count of what failed, and then the exit code is 1."""
     with ExitStack() as stack:
         stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-        job = Job(stack, path, formulas, sandbox, reading, writing)
+        job = Job(stack, path, formulas, sandbox, reading, writing, later)
         yield job
+        job.warn_of_aggregates()
         job.rows.count(defaultdict(dict), list(job.rows.left_out))  # Those past --limit.
     sys.stdout.flush()
     if any(failures.count for failures in job.failures):

@@ -21,15 +21,27 @@ class DateOrder(StrEnum):
     YMD = "ymd"
 
 
+class Quotes(StrEnum):
+    """How delimited text writes a quote within a cell."""
+
+    DOUBLE = "double"
+    BACKSLASH = "backslash"
+    NONE = "none"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReadOptions:
     format: Format | None = None
     sheet: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
+    quotes: Quotes | None = None
+    skip_comments: bool = False
     decimal_mark: str | None = None
     dates: DateOrder | None = None
     header_row: int | None = None
+    last_header_row: int | None = None
+    """For a header of several rows, of which `header_row` is the first."""
     skip_footer: int | None = None
     text: list[str] | None = None
     decimal: bool = False

@@ -17,7 +17,11 @@ ROWS = [{"name": "Zoë", "qty": 2, "price": 1.5}, {"name": "Bob", "qty": 3, "pri
 @pytest.mark.parametrize(
     ("content", "note"),
     [
-        *[(CLEAN.encode(encoding), "") for encoding in ("utf-8-sig", "utf-16", "utf-32")],
+        (CLEAN.encode("utf-8-sig"), ""),
+        *[
+            (CLEAN.encode(name), f"read as {name}; if letters look wrong, give --encoding")
+            for name in ("utf-16", "utf-32")
+        ],
         *[(CLEAN.encode(encoding), "--encoding") for encoding in ("cp1252", "utf-16-le", "utf-16-be")],
         *[(CLEAN.replace("\n", end), "") for end in ("\r\n", "\r", "\n\n", ",\n", "\n,,\n", "\n  \n", "\r\r\n")],
         *[(CLEAN.replace(",", delimiter), "") for delimiter in (";", "\t", "|", ", ", " , ")],

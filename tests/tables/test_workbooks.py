@@ -128,3 +128,38 @@ def test_escapes_in_shared_and_inline_text_are_decoded_once(workbook, tmp_path):
     assert next(places) == 5
     for path in inline, shared:
         assert [row["t"] for row in read(path)[0]] == ["a\rb", "_x000D_", "x005F_y", "😀"]
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, change(content))
+    return path
+
+
+def one_cell(path, value, number_format="General"):
+    book = openpyxl.Workbook()
+    book.active.append(["a", "b"])
+    book.active.append([value, "x"])
+    book.active["A2"].number_format = number_format
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("format_id", [*range(27, 37), *range(50, 59), 71, 81])
+def test_asian_built_in_formats_are_dates(tmp_path, format_id):
+    path = one_cell(tmp_path / "table.xlsx", 43832, "0.00")
+    rewritten(path, lambda part: part.replace(b'numFmtId="2"', b'numFmtId="%d"' % format_id))
+    assert read(path)[0] == [{"a": date(2020, 1, 2), "b": "x"}]
+
+
+def test_strict_open_xml(tmp_path):
+    def strict(part):
+        for name in b"spreadsheetml", b"officeDocument", b"drawingml":
+            part = part.replace(b"schemas.openxmlformats.org/%b/2006" % name, b"purl.oclc.org/ooxml/" + name)
+        return part.replace(b't="n"><v>43832', b't="d"><v>2020-01-02')
+
+    path = rewritten(one_cell(tmp_path / "table.xlsx", 43832, "yyyy-mm-dd"), strict)
+    assert read(path)[0] == [{"a": date(2020, 1, 2), "b": "x"}]

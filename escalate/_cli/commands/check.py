@@ -13,7 +13,7 @@ import typer
 from escalate._cli.options.reading import Reading
 from escalate._cli.options.shared import DEFAULT_SANDBOX, DecimalOption, JsonOption, SandboxOption, open_engine
 from escalate._cli.output.findings import Checked, findings_document, findings_lines
-from escalate._cli.output.messages import ExitCode, UsageError, complain, reported
+from escalate._cli.output.messages import ExitCode, UsageError, complain, reported, tell
 from escalate._tables.errors import TableError
 from escalate._tables.formulas.checking import Entry, check_file
 from escalate._tables.formulas.column_types import column_types
@@ -101,11 +101,16 @@ class _Fields:
             self._table = stack.enter_context(open_table(table, reading.options(decimal=False)))
 
     def declare(
-        self, evaluator: Evaluator, named: Iterable[tuple[str, Source]], others: Iterable[Source]
+        self,
+        evaluator: Evaluator,
+        named: Iterable[tuple[str, Source]],
+        others: Iterable[Source],
+        by: Iterable[str] = (),
     ) -> tuple[Evaluator, BadFormula | None]:
         if self._table is None:
             return evaluator._replace(fields=self._declared), None
-        types, mistake = column_types(self._table, named, others, evaluator)
+        types, mistake = column_types(self._table, named, others, by, evaluator)
+        tell(*(f"note: {line}" for line in self._table.notes_on_names()))
         return evaluator._replace(fields=types), mistake
 
 
@@ -136,6 +141,7 @@ class _Checker:
             self._evaluator._replace(decimal=formulas.decimal or self._evaluator._env._decimal),
             {**formulas.fields, **formulas.totals, **formulas.derive}.items(),
             [*formulas.where, *(source for rule in rules for source in rule.sources)],
+            [source.text for source in formulas.by],
         )
         return Checked(path, check_file(formulas, rules, evaluator, is_report=self._is_report), places), mistake
 

@@ -13,7 +13,7 @@ from escalate._tables.computing.grouping import Grouping
 from escalate._tables.errors import quoted
 from escalate._tables.formulas.definitions import BadFormula, Formulas
 from escalate._tables.formulas.files import load_formulas
-from escalate._tables.writing import Layout
+from escalate._tables.writing import Layout, in_place
 from exprlang import FormulaError
 
 
@@ -39,11 +39,13 @@ def report(
     with reported():
         formulas = computing.formulas(fields, by)
         if file:
+            writing.require_other_than(file)
             formulas = load_formulas(file).overlaid(formulas)
         if not formulas.fields and not formulas.by:
             raise UsageError("a report needs --field or --by", "write it as --by region --field revenue '=SUM(Amount)'")
         try:
-            with open_job(path, replace(formulas, fields={}), computing.sandbox, reading, writing) as job:
+            of_rows, of_groups = replace(formulas, fields={}), formulas.fields.items()
+            with open_job(path, of_rows, computing.sandbox, reading, writing, of_groups) as job:
                 _write_groups(job, formulas)
         except BadFormula as bad:
             _explain_early_use(bad.error, formulas)
@@ -51,6 +53,8 @@ def report(
 
 
 def _write_groups(job: Job, formulas: Formulas) -> None:
+    if job.is_in_place:
+        raise in_place.loss(job.table, "its rows, as a report has only their groups")
     grouping = Grouping(job.rows, formulas)
     job.failures.append(grouping.failures)
     job.sort_columns(grouping.names)

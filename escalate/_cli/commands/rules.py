@@ -28,9 +28,11 @@ def rules(
     Example: exprlang rules approvals.toml expenses.csv --first
     """
     with reported():
+        writing.require_other_than(file)
         loaded = load_rules(file)
         formulas = loaded.formulas.overlaid(computing.formulas())
-        with open_job(path, formulas, computing.sandbox, reading, writing) as job:
+        of_rules = [("", source) for rule in loaded.rules for source in rule.sources]
+        with open_job(path, formulas, computing.sandbox, reading, writing, of_rules) as job:
             matching = Matching(job.rows, loaded.rules, first=first, matched=matched)
             sort_columns = job.sort_columns([*job.rows.row_names, *matching.names])
             job.prepare(

@@ -25,6 +25,7 @@ def run(
     with reported():
         formulas = computing.formulas(fields)
         if file:
+            writing.require_other_than(file)
             formulas = load_formulas(file).overlaid(formulas)
         if formulas.by:
             raise UsageError(f"{formulas.by[0].place}: `run` does not group rows", "use `exprlang report`")

@@ -1,19 +1,22 @@
 """The options that settle how a table is read. Messages name them all, so a command that reads one takes them all."""
 
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from escalate._tables.options import DateOrder, Format, ReadOptions
+from escalate._cli.output.messages import UsageError
+from escalate._tables.errors import quoted
+from escalate._tables.options import DateOrder, Format, Quotes, ReadOptions
 
 TableArgument = Annotated[
     Path, typer.Argument(metavar="TABLE", help="A CSV, TSV, JSON, JSON Lines or xlsx file, or - for standard input.")
 ]
 
 
-def _option(name: str, metavar: str, help: str) -> object:
+def _option(name: str, metavar: str | None, help: str) -> object:
     return typer.Option(name, metavar=metavar, help=help, rich_help_panel="Reading the table", show_default=False)
 
 
@@ -25,17 +28,31 @@ class Reading:
     sheet: Annotated[str | None, _option("--sheet", "NAME", "The workbook's sheet, by name or number.")] = None
     encoding: Annotated[str | None, _option("--encoding", "NAME", "The text encoding, such as cp1252.")] = None
     delimiter: Annotated[str | None, _option("--delimiter", "CHARACTER", "What separates cells, or `tab`.")] = None
+    quotes: Annotated[
+        Quotes | None, _option("--quotes", "double|backslash|none", "How a quote inside a cell is written.")
+    ] = None
+    skip_comments: Annotated[bool, _option("--skip-comments", None, "Leave out the lines that start with #.")] = False
     decimal_mark: Annotated[str | None, _option("--decimal-mark", ".|,", "What comes before a number's fraction.")] = (
         None
     )
     dates: Annotated[DateOrder | None, _option("--dates", "dmy|mdy|ymd", "The order in dates such as 03/04/2026.")] = (
         None
     )
-    header_row: Annotated[int | None, _option("--header-row", "N", "The row that names the columns, from 1.")] = None
+    header_row: Annotated[
+        str | None, _option("--header-row", "N|N-M", "The row that names the columns, from 1, or the rows.")
+    ] = None
     skip_footer: Annotated[int | None, _option("--skip-footer", "N", "Leave out the last N rows, such as totals.")] = (
         None
     )
     text: Annotated[list[str] | None, _option("--text", "COLUMN", "Read this column as text. Repeatable.")] = None
 
     def options(self, *, decimal: bool) -> ReadOptions:
-        return ReadOptions(**asdict(self), decimal=decimal)
+        return ReadOptions(**asdict(self) | self._header_rows(), decimal=decimal)
+
+    def _header_rows(self) -> dict[str, Any]:
+        if self.header_row is None:
+            return {}
+        found = re.fullmatch(r"\s*([-+]?\d{1,18})(?:\s*-\s*(\d{1,18}))?\s*", self.header_row)
+        if not found or int(found[2] or found[1]) < int(found[1]):
+            raise UsageError(f"--header-row cannot be {quoted(self.header_row)}", "give a row such as 3, or rows: 1-2")
+        return {"header_row": int(found[1]), "last_header_row": int(found[2] or found[1])}

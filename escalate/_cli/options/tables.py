@@ -80,6 +80,10 @@ class Writing:
     def sort_names(self) -> list[Source]:
         return [Source(name.strip(), "--sort") for name in self.sort or []]
 
+    def require_other_than(self, formulas: Path) -> None:
+        if self.path and self.path.is_file() and formulas.is_file() and self.path.samefile(formulas):
+            raise UsageError(f"-o names {formulas}, which holds the formulas", "give -o another name")
+
     def checked_format(self) -> Format:
         if self.descending and not self.sort:
             raise UsageError("--desc needs --sort", "write it as --sort revenue --desc")

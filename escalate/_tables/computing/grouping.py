@@ -13,6 +13,7 @@ from escalate._tables.computing.rows import (
     stray_indices,
     without,
 )
+from escalate._tables.computing.summands import require_numbers
 from escalate._tables.errors import TableError, quoted
 from escalate._tables.formulas.definitions import Formulas, Source
 from escalate._tables.reading import Block
@@ -51,6 +52,7 @@ class Grouping:
 
     def summarise(self, blocks: Iterable[Block], spellings: Mapping[str, Mapping[bool, str]]) -> Block:
         """`spellings` has the words with which columns write true and false."""
+        blocks = require_numbers(blocks, [(source, formula) for _, source, formula in self.formulas])
         groups = self._summary.evaluate(self._rows(blocks), return_errors=True)
         for group in groups:
             for name in self.by:

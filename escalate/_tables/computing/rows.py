@@ -7,6 +7,8 @@ from operator import itemgetter
 from typing import Any
 
 from escalate._tables.computing.failures import Failures
+from escalate._tables.computing.slicing import sliced
+from escalate._tables.computing.summands import require_numbers
 from escalate._tables.errors import TableError, quoted
 from escalate._tables.formulas.definitions import BadFormula, Formulas, Source, placed, texts, unlabelled
 from escalate._tables.reading import Block
@@ -69,7 +71,9 @@ class Computation:
         for sources, summary in self._passes:
             failures = Failures()
             needed = self._fields._needs(summary._reads.difference(*(self._total_inputs[name] for name in sources)))
-            rows = (row for block in read() for row in self._rows_for_totals(block, needed, summary._reads, failures))
+            blocks = (self._for_totals(block, needed, summary._reads, failures) for block in self.sliced(read()))
+            formulas = [(source, formula) for name, source, formula in self.named_formulas if name in sources]
+            rows = (row for block in require_numbers(blocks, formulas) for row in block.values)
             (values,) = summary.evaluate(rows, return_errors=True)
             for name, source in sources.items():
                 if isinstance(error := values[name], FormulaError):
@@ -89,6 +93,12 @@ class Computation:
         evaluator = self.evaluator._replace(functions={"_total": lambda index: self.totals[given[index]]})
         with placed(sources):
             return Summary(asking | texts(sources), by=by, evaluator=evaluator if given else self.evaluator)
+
+    def sliced(self, blocks: Iterable[Block], later: Iterable[tuple[Source, Formula]] = ()) -> Iterable[Block]:
+        """A guest bounds what it gives back, and costs too much to be started for a few rows."""
+        if any(formula.tier != "fast" for _, formula in (*self.row_formulas, *later)):
+            return blocks
+        return sliced(blocks, self._sources)
 
     def compute(self, block: Block, errors: RowErrors, required: Mapping[str, str], most: int | None = None) -> Block:
         """The first `most` rows that pass the conditions, with their fields. Failures go into `errors`.
@@ -133,9 +143,7 @@ class Computation:
             for scope in block.values:
                 scope[name] = total
 
-    def _rows_for_totals(
-        self, block: Block, fields: Collection[str], reads: Collection[str], failures: Failures
-    ) -> list[dict[str, object]]:
+    def _for_totals(self, block: Block, fields: Collection[str], reads: Collection[str], failures: Failures) -> Block:
         errors: RowErrors = defaultdict(dict)
         self._add_totals(block)
         self._fill(block, fields, errors)
@@ -147,7 +155,7 @@ class Computation:
                 label = self._sources[name].label if name in fields else reading_label(name)
                 self.left_out[block.numbers[index]][label] = _error_at(block, index, name)
                 lost.add(index)
-        return without(block, lost).values
+        return without(block, lost)
 
     def _fill(self, block: Block, names: Collection[str], errors: RowErrors) -> None:
         if names and block.values:

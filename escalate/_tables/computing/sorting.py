@@ -7,8 +7,9 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
-from escalate._tables.reading import BATCH_ROWS, Block
+from escalate._tables.reading import Block
 
+_ROWS_AT_ONCE = 100  # Writing copies them several times, and their size is not known.
 _LAST = (9,)
 _FIRST = (-1,)
 
@@ -27,7 +28,7 @@ def sort_blocks(blocks: Iterable[Block], names: Sequence[str], descending: bool,
         ordered = iter(sorted(rows, key=key, reverse=descending))
     else:
         ordered = iter((heapq.nlargest if descending else heapq.nsmallest)(limit, rows, key=key))
-    while batch := list(islice(ordered, BATCH_ROWS)):
+    while batch := list(islice(ordered, _ROWS_AT_ONCE)):
         yield Block([row[0] for row in batch], [row[1] for row in batch], [row[2] for row in batch])
 
 

@@ -1,9 +1,12 @@
 """Finds `=Amount/SUM(Amount)`: an aggregate that was meant for a column, but sees only its own row's cell."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import repeat
 
 from escalate._tables.errors import quoted
+from escalate._tables.formulas.definitions import Source
+from escalate._tables.reading import BATCH_ROWS
 from exprlang import Formula
 from exprlang._errors.wording import shorten
 from exprlang._evaluation.rows import Failed
@@ -24,8 +27,30 @@ _OF_SECOND_ARGUMENT = {"RANK", "RANK.EQ"}
 _MAKERS_OF_LISTS = {"TEXTSPLIT", "FILTER", "SORT", "UNIQUE"}
 
 
-def lone_aggregates(formula: Formula, sample: Sequence[Mapping[str, object]]) -> Iterator[tuple[str, str]]:
-    """A warning and its hint for each aggregate over what is a single value in all of these rows."""
+class AggregateWatch:
+    """Gathers the types in a table's first rows, and then gives its warnings, once."""
+
+    def __init__(self, formulas: Sequence[tuple[Source, Formula]] = ()) -> None:
+        self._formulas = formulas
+        self._types: dict[str, set[type]] = {name: set() for _, formula in formulas for name in formula._reads}
+        self._rows = 0
+
+    def add(self, rows: Sequence[dict[str, object]]) -> bool:
+        """Whether enough rows are seen."""
+        self._rows += len(rows)
+        for name, types in self._types.items() if self._formulas else ():
+            types.update(map(type, map(dict.get, rows, repeat(name))))
+        return self._rows >= BATCH_ROWS
+
+    def warnings(self) -> Iterator[str]:
+        formulas, self._formulas = self._formulas, ()
+        for source, formula in formulas:
+            for warning, hint in dict.fromkeys(_lone_aggregates(formula, self._types)):
+                yield from (f"warning: in {source.place}: {warning}", f"  hint: {hint}")
+
+
+def _lone_aggregates(formula: Formula, types: Mapping[str, Set[type]]) -> Iterator[tuple[str, str]]:
+    """A warning and its hint for each aggregate over names that hold single values, going by the types seen."""
     if not isinstance(formula, FastFormula):
         return
     program = formula._accelerator.program
@@ -36,7 +61,11 @@ def lone_aggregates(formula: Formula, sample: Sequence[Mapping[str, object]]) ->
             if isinstance(argument, Generator):
                 argument = argument.loops[0].iterable
             names = [each.name for each in walk(argument) if isinstance(each, Field)]
-            if names and _keeps_single(argument) and all(_is_single(name, sample, takes_text) for name in names):
+            if (
+                names
+                and _keeps_single(argument)
+                and all(_is_single(types.get(name, set()), takes_text) for name in names)
+            ):
                 call = program.source[node.start : node.end]
                 total = shlex.quote(shorten(f"={call}" if program.sheet else call))
                 yield (
@@ -68,6 +97,6 @@ def _keeps_single(node: Node) -> bool:
     return isinstance(node, Chain | Comparison | Choice) and all(map(_keeps_single, children(node)))
 
 
-def _is_single(name: str, sample: Sequence[Mapping[str, object]], takes_text: bool) -> bool:
-    types = {type(row.get(name)) for row in sample} - {type(None), Failed}
+def _is_single(seen: Set[type], takes_text: bool) -> bool:
+    types = seen - {type(None), Failed}
     return bool(types) and types.isdisjoint({list, tuple, dict}) and not (takes_text and str in types)

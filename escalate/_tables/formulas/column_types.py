@@ -7,6 +7,7 @@ from types import NoneType
 from typing import Any
 
 from escalate._tables.formulas.definitions import BadFormula, Source
+from escalate._tables.formulas.inputs import match_case
 from escalate._tables.formulas.uses import Named, find_uses
 from escalate._tables.reading import Table
 from exprlang._environment import Evaluator
@@ -16,11 +17,13 @@ from exprlang._types import of_kinds
 
 
 def column_types(
-    table: Table, named: Iterable[tuple[str, Source]], others: Iterable[Source], evaluator: Evaluator
+    table: Table, named: Iterable[tuple[str, Source]], others: Iterable[Source], by: Iterable[str], evaluator: Evaluator
 ) -> tuple[dict[str, Any], BadFormula | None]:
     """Also gives the mistake of a formula that compares a column with what it cannot hold."""
-    first, later = _compiled(named, evaluator), _compiled((("", each) for each in others), evaluator)
-    needed = {name for _, _, formula in (*first, *later) for name in formula._reads}.intersection(table.columns)
+    named, unnamed = list(named), [("", each) for each in others]
+    match_case(table, [*named, *unnamed], by, evaluator)
+    first, later = _compiled(named, evaluator), _compiled(unnamed, evaluator)
+    needed = {name for _, _, formula in (*first, *later) for name in formula._reads}.intersection(table.names)
     mistake = None
     try:
         survey = table.survey(needed=needed, uses=find_uses(first, later))
@@ -30,7 +33,7 @@ def column_types(
     for block in table.blocks(survey) if needed else ():
         for name, kinds in seen.items():
             kinds.update(map(type, map(itemgetter(name), block.values)))
-    types: dict[str, Any] = dict.fromkeys(filter(None, table.columns), Any)
+    types: dict[str, Any] = dict.fromkeys(filter(None, table.names), Any)
     for name, kinds in seen.items():
         if kinds - {NoneType, Failed} and kinds.isdisjoint(CONTAINERS):
             types[name] = of_kinds(*kinds - {Failed})

@@ -1,15 +1,16 @@
-"""What formulas compare each column with. `paid == "Yes"` shows that the author takes the column for text."""
+"""What formulas do with each column. `paid == "Yes"` shows that the author takes the column for text."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import islice, pairwise, permutations, product
 from typing import NamedTuple
 
 from escalate._tables.formulas.definitions import Source
-from escalate._tables.reading.expectations import Manner, Use
+from escalate._tables.formulas.roles import roles_in
+from escalate._tables.reading.expectations import Manner, Role, Use
 from exprlang import Formula
 from exprlang._formula import FastFormula
 from exprlang._tree import (
@@ -57,6 +58,7 @@ _SANDBOXED_COMPARISON = re.compile(
     rf"(?P<texts>(?:{_QUOTED}\s*+,?\s*+)++)"
 )
 _SANDBOXED_TEST = re.compile(rf"\b(?:if|elif|not|and|or)\s++{_NAME}\s*+(?:[:)\]]|(?:else|and|or)\b|$)", re.MULTILINE)
+_SANDBOXED_CLOCK = re.compile(rf"{_NAME}\.(?:(?P<of_time>hour|minute|second|strftime)|total_seconds|seconds|days)\b")
 
 
 def find_uses(*stages: Sequence[Named]) -> dict[str, list[Use]]:
@@ -69,7 +71,14 @@ def find_uses(*stages: Sequence[Named]) -> dict[str, list[Use]]:
             names = {each: (outer if each == name else inner).get(each, each) for each in formula._reads}
             flow.add(source, formula, {each: origin for each, origin in names.items() if origin})
         outer = inner
-    return flow.uses()
+    return flow.uses(conditions={source for stage in stages for name, source, _ in stage if not name})
+
+
+def aggregated_by(source: Source, formula: Formula) -> list[str]:
+    """The names whose numbers the formula adds up, or the like, passing over their text."""
+    flow = _Flow()
+    flow.add(source, formula, {name: name for name in formula._reads})
+    return [name for name, uses in flow.uses().items() if any(use.role is Role.AGGREGATED for use in uses)]
 
 
 def _root(formula: Formula) -> Node | None:
@@ -90,10 +99,14 @@ class _Flow:
         self._origins: dict[_Origin, Sequence[_Origin]] = {}
         self._found: dict[_Origin, _Ends] = {}
         self._meetings: list[tuple[Source, Manner, _Origin, _Origin]] = []
+        self._roles: list[tuple[Source, _Origin, Role]] = []
 
     def add(self, source: Source, formula: Formula, names: Mapping[str, _Origin]) -> None:
         if not isinstance(formula, FastFormula):
             self._meetings += ((source, *each) for each in _sandboxed_meetings(formula.source, names))
+            for found in _SANDBOXED_CLOCK.finditer(formula.source):
+                if origin := names.get(_unquoted(found["name"])):
+                    self._roles.append((source, origin, Role.VALUE if found["of_time"] else Role.DURATION))
             return
         program = formula._accelerator.program
         bound: dict[int, Node] = {}
@@ -110,13 +123,27 @@ class _Flow:
             else:
                 self._origins[node] = _passed_on(node)
             self._meetings += ((source, *each) for each in _meetings(node, sheet=program.sheet))
+            self._roles += ((source, *each) for each in roles_in(node))
 
-    def uses(self) -> dict[str, list[Use]]:
+    def uses(self, conditions: Collection[Source] = ()) -> dict[str, list[Use]]:
+        """A test for blanks guards its own formula, and one among the `conditions` guards them all."""
         uses: dict[str, list[Use]] = defaultdict(list)
         for source, manner, left, right in self._meetings:
             for one, other in permutations((self._ends(left), self._ends(right))):
                 for (column, as_text), (_, literal) in product(one.columns, other.literals):
                     uses[column].append(Use(literal, Manner.AS_TEXT if as_text else manner, source))
+        found = dict.fromkeys(
+            (column, role, source)
+            for source, origin, role in self._roles
+            for column, as_text in self._ends(origin).columns
+            if not as_text
+        )
+        guarded = {(name, None if at in conditions else at) for name, role, at in found if role is Role.GUARDED}
+        for column, role, source in found:
+            is_guarded = (column, None) in guarded or (column, source) in guarded
+            uses[column].append(
+                Use(None, Manner.PYTHON, source, Role.VALUE if role is Role.NUMBER and is_guarded else role)
+            )
         return uses
 
     def _ends(self, start: _Origin) -> _Ends:
@@ -212,13 +239,16 @@ def _is_dict(node: Node) -> bool:
 
 def _sandboxed_meetings(source: str, names: Mapping[str, _Origin]) -> Iterator[tuple[Manner, _Origin, Node]]:
     for found in (*_SANDBOXED_COMPARISON.finditer(source), *_SANDBOXED_TEST.finditer(source)):
-        name = found["name"]
-        if origin := names.get(name[len("field('") : -len("')")] if name.endswith(")") else name):
+        if origin := names.get(_unquoted(found["name"])):
             if found.re is _SANDBOXED_TEST:
                 yield Manner.PYTHON, origin, _TRUE
             else:
                 texts = tuple(each[1:-1] for each in re.findall(_QUOTED, found["texts"]))
                 yield Manner.AS_TEXT if found["methods"] else Manner.PYTHON, origin, Constant(0, 0, texts)
+
+
+def _unquoted(name: str) -> str:
+    return name[len("field('") : -len("')")] if name.endswith(")") else name
 
 
 def _items(constant: Constant) -> Iterator[object]:

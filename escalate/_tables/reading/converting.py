@@ -26,6 +26,7 @@ from escalate._tables.reading.forms import (
 )
 from escalate._tables.reading.numbers import UNDRESS, read_number
 from escalate._tables.reading.tally import DATES, NUMBERS, Stretch
+from escalate._tables.reading.times import read_duration, time_of_day
 from escalate._tables.reading.verdicts import Verdict, text_option
 from exprlang import EvaluationError
 from exprlang._evaluation.rows import Failed
@@ -108,6 +109,10 @@ class Converter:
             return TRUTHS.get(text.lower(), {"1": True, "0": False}.get(text, _STRAY))
         if kind in DATES:
             return self._from_native(read_date(text, self.verdict.order))
+        if kind in (Kind.TIME, Kind.DURATION):
+            span = read_duration(text)
+            moment = time_of_day(span) if kind is Kind.TIME else span
+            return _STRAY if moment is None else moment
         number = read_number(text, self.verdict.mark)
         if number is None or (kind is Kind.INTEGER and not number.is_whole):
             return _STRAY

@@ -5,28 +5,34 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
+from operator import itemgetter
 
-from escalate._tables.errors import TableError
+from escalate._tables.errors import TableError, quoted
 from escalate._tables.options import Format, ReadOptions
 from escalate._tables.reading.decoding import Text
 from escalate._tables.reading.forms import form_of
-from escalate._tables.reading.grid import CHUNK_ROWS, Grid
+from escalate._tables.reading.grid import CHUNK_BYTES, CHUNK_ROWS, Grid
 from escalate._tables.reading.margins import Numbered, filled, find_header, names_columns
-from escalate._tables.reading.source import CELL_CHARACTERS, Batch
+from escalate._tables.reading.source import CELL_CHARACTERS, Chunk
+from escalate._tables.reading.splitting import Rows
 
 _DELIMITERS = "\t;,|"  # In a tie the first wins: commas are common within cells.
 _SAMPLE_CHARACTERS = 256 * 1024
 _SAMPLE_ROWS = 100
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+_ROWS_AT_ONCE = 20  # Asking for the file's position after each would slow the common case of short rows.
+_COMMENT = re.compile(r"#(?:[ #]|$)")
+_ESCAPED_QUOTE = '\\"'
+_COMMENT_HINT = "to leave out the lines that start with #, give --skip-comments"
+_BACKSLASH_HINT = 'if a quote inside a cell is written \\", give --quotes backslash'
+_NO_QUOTES_HINT = "if quotes in this file are ordinary characters, give --quotes none"
 
 
 class Delimited(Grid):
     all_text = True
-    long_row_hint = (
-        "put quotes around a cell that holds the delimiter; or settle the layout with --delimiter, --header-row "
-        "or --skip-footer"
-    )
+    format = Format.CSV
 
     def __init__(self, name: str, text: Text, options: ReadOptions, format: Format | None) -> None:
         super().__init__(name, options)
@@ -40,6 +46,7 @@ class Delimited(Grid):
         self._has_sep_line = declared is not None
         if declared:
             start = "\n" + start[declared.end() :]
+            self._extra = "the `sep=` line"
         self._delimiter = options.delimiter or (declared[1] if declared else _sniff(start, options, format))
         self.delimiter = self._delimiter
         self._is_spaced = False
@@ -48,37 +55,87 @@ class Delimited(Grid):
             self._is_spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell)
         self.read_header()
 
-    def chunks(self) -> Iterator[Batch]:
+    def chunks(self) -> Iterator[Chunk]:
         with self._text.opened() as lines:
             number = 1
             if self._has_sep_line:
                 number += bool(lines.readline())
-            reader = csv.reader(lines, delimiter=self._delimiter, strict=True, skipinitialspace=self._is_spaced)
+            reader = Rows(lines, self._delimiter, self._options, strict=True, is_spaced=self._is_spaced)
             while True:
                 rows: list[list[str]] = []
+                start, first_line = self._text.position(), reader.line
                 try:
-                    rows.extend(islice(reader, CHUNK_ROWS))  # On an error, the rows before it are kept.
+                    for wanted in range(_ROWS_AT_ONCE, CHUNK_ROWS + 1, _ROWS_AT_ONCE):
+                        rows.extend(islice(reader.rows, _ROWS_AT_ONCE))  # On an error, the rows before it are kept.
+                        if len(rows) < wanted or self._text.position() - start >= CHUNK_BYTES:
+                            break
                 except csv.Error as error:
                     raise self._broken(number + len(rows), error) from None
                 if not rows:
-                    return
-                yield list(range(number, number + len(rows))), rows
+                    break
+                if reader.line - first_line > len(rows) and "swallowed" not in self.notes:
+                    self._note_swallowed_rows(number, rows)
+                yield Chunk(list(range(number, number + len(rows))), rows, self._text.position() - start)
                 number += len(rows)
+        if count := reader.comments:
+            self._extra = "the lines that start with #"
+            self.notes["comments"] = f"--skip-comments leaves out {count:,} line{'s' * (count > 1)}"
+
+    def long_row_hint(self, row: list[str]) -> str:
+        if row[0].startswith("#") and not self._options.skip_comments:
+            return _COMMENT_HINT
+        if self._options.quotes is None and any(cell.endswith("\\") for cell in row) and self._has(_ESCAPED_QUOTE):
+            return _BACKSLASH_HINT
+        return (
+            "put quotes around a cell that holds the delimiter; or settle the layout with --delimiter, --header-row "
+            "or --skip-footer"
+        )
+
+    def check_rows(self, numbers: list[int], rows: list[list[str]]) -> None:
+        if "comment" in self.notes or "\0#" not in "\0" + "\0".join(map(itemgetter(0), rows)):
+            return
+        for number, row in zip(numbers, rows, strict=True):
+            is_short = len(row) < len(self.header)
+            if row[0].startswith("#") and (is_short or _COMMENT.match(row[0])) and not self._options.skip_comments:
+                self.notes["comment"] = f"row {number}, {quoted(row[0])}, is read as data; {_COMMENT_HINT}"
+                return
+
+    def _note_swallowed_rows(self, first: int, rows: list[list[str]]) -> None:
+        """A quote that opens nothing, and the next that happens to end a cell, would make one cell of many rows."""
+        for number, row in enumerate(rows, first):
+            for cell in row if len(row) > 1 and self._options.quotes is None else ():
+                ends = cell.count("\n")
+                marks = cell.count(self._delimiter) - cell.count(f"{self._delimiter} ")  # Prose has a space there.
+                if ends and marks == ends * (len(row) - 1):
+                    problem = f"in row {number}, quotes make one cell of what looks like {ends + 1} rows"
+                    self.notes["swallowed"] = f"{problem}; {_NO_QUOTES_HINT}"
+                    return
 
     def _broken(self, number: int, error: csv.Error) -> TableError:
-        if "field limit" in str(error):
-            problem = f"a cell is longer than {CELL_CHARACTERS:,} characters"
-            return self.error(number, problem, "look for a quote that is never closed")
-        hint = 'close the quote, and write a quote inside a cell as ""'
-        if "end of data" in str(error):
-            return self.error(number, "a quoted cell is never closed", hint)
-        return self.error(number, "a quoted cell does not end where it should", f"{hint}; or give the --delimiter")
+        is_too_long = "field limit" in str(error)
+        if is_too_long:
+            problem, hint = (
+                f"a cell is longer than {CELL_CHARACTERS:,} characters",
+                "look for a quote that is never closed",
+            )
+        else:
+            ending = "is never closed" if "end of data" in str(error) else "does not end where it should"
+            problem, hint = f"a quoted cell {ending}", 'close the quote, and write a quote inside a cell as ""'
+        if self._options.quotes is None:
+            hint = f"{_BACKSLASH_HINT if self._has(_ESCAPED_QUOTE) else _NO_QUOTES_HINT}; or {hint}"
+        if "expected after" in str(error):
+            hint += "; or give the --delimiter"
+        return self.error(number, problem, hint)
+
+    def _has(self, text: str) -> bool:
+        with self._text.opened() as lines:
+            return any(text in piece for piece in iter(partial(lines.read, _SAMPLE_CHARACTERS), ""))
 
 
 def _sample(start: str, delimiter: str, options: ReadOptions) -> list[Numbered]:
     rows: list[Numbered] = []
     with suppress(csv.Error):  # The real pass reports it.
-        numbered = enumerate(csv.reader(io.StringIO(start, newline=""), delimiter=delimiter), 1)
+        numbered = enumerate(Rows(io.StringIO(start, newline=""), delimiter, options).rows, 1)
         wanted = ((number, row) for number, row in numbered if number >= (options.header_row or 1) and filled(row))
         rows.extend(islice(wanted, _SAMPLE_ROWS))
     return rows

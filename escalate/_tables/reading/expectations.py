@@ -1,4 +1,4 @@
-"""Fits a column's reading to what formulas compare it with, so that no comparison is false for its types alone."""
+"""Fits a column's reading to what formulas do with it, so that no result is wrong for its types alone."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,9 +11,9 @@ from escalate._tables.errors import quoted
 from escalate._tables.formulas.definitions import BadFormula, Source
 from escalate._tables.options import DateOrder
 from escalate._tables.reading.dates import read_date
-from escalate._tables.reading.forms import MISSING, SHEET_ERRORS, TRUTHS, Kind, form_of_text
+from escalate._tables.reading.forms import CLOCK, MISSING, SHEET_ERRORS, TRUTHS, Kind, form_of_text
 from escalate._tables.reading.tally import DATES, NUMBERS, Tally
-from escalate._tables.reading.verdicts import Verdict, judge_text, text_option
+from escalate._tables.reading.verdicts import Verdict, holds_parts, judge_text, text_option
 from exprlang import InvalidFormula
 
 
@@ -24,16 +24,36 @@ class Manner(Enum):
     AS_TEXT = auto()  # The cell is made text first.
 
 
+class Role(Enum):
+    """What a function takes a value for."""
+
+    TEXT = auto()
+    NUMBER = auto()  # In spreadsheet arithmetic or an ordering, where a blank is 0.
+    AGGREGATED = auto()  # As in SUM, which passes over text.
+    DURATION = auto()  # In Python, which cannot calculate with a time of day.
+    GUARDED = auto()  # It is tested for a blank, or for its type.
+    VALUE = auto()  # Otherwise looked at, and not as text.
+
+
 class Use(NamedTuple):
+    """A comparison with a literal, or else a role."""
+
     literal: object
     manner: Manner
     source: Source
+    role: Role | None = None
 
 
 def fitted(name: str, verdict: Verdict, tally: Tally, uses: Sequence[Use]) -> Verdict:
     """Raises `BadFormula` where no reading of the column suits the formulas."""
     uses = [_as_meant(use) for use in uses]
     texts = [(use.literal, use) for use in uses if isinstance(use.literal, str)]
+    roles = {use.role for use in uses}
+    is_text = Role.TEXT in roles or any(_is_like_cell(text, use) for text, use in texts)
+    if verdict.kind in NUMBERS and is_text and holds_parts(tally) and not roles & {Role.NUMBER, Role.AGGREGATED}:
+        verdict = replace(judge_text(name, tally), caution=None)
+    elif _holds_times(verdict, tally) and not is_text and roles - {None, Role.GUARDED}:
+        verdict = Verdict(Kind.DURATION if tally.has_durations or Role.DURATION in roles else Kind.TIME)
     cautions = [verdict.caution]
     if verdict.kind is Kind.BOOLEAN and (words := [use for text, use in texts if _is_word(text, use, tally)]):
         _require_words(name, tally, words[0], [use for use in uses if isinstance(use.literal, bool)])
@@ -55,10 +75,44 @@ def fitted(name: str, verdict: Verdict, tally: Tally, uses: Sequence[Use]) -> Ve
         if marks := {word for word in marks if word in MISSING}:
             kept = f"{quoted(min(marks))} in column {quoted(name)} stays text"
             cautions.append(f"{kept} and is no blank, because a formula compares the column with it")
+    if Role.NUMBER in roles and verdict.kind not in (Kind.TEXT, Kind.OTHER) and not marks:
+        cautions.append(_taken_for_zero(name, tally))
+    if Role.AGGREGATED in roles and verdict.kind is Kind.TEXT and not any(cautions):
+        cautions.append(_passed_over(name, tally))
     is_python_blank = any(not text and use.manner is Manner.PYTHON for text, use in texts)
     if is_python_blank and verdict.kind is not Kind.OTHER and tally.of_kind(Kind.BLANK):
         cautions.append(f'an empty cell in column {quoted(name)} is None, which never equals "": test with `is None`')
     return replace(verdict, caution="; ".join(filter(None, cautions)) or None)
+
+
+def _holds_times(verdict: Verdict, tally: Tally) -> bool:
+    filled = tally.forms.total() - tally.of_kind(Kind.BLANK, Kind.MISSING)
+    return (
+        verdict.kind in (Kind.TEXT, Kind.OTHER) and not tally.has_native_cells and 2 * tally.forms[CLOCK] >= filled > 0
+    )
+
+
+def _is_like_cell(text: str, use: Use) -> bool:
+    """Whether the formula compares the column with digits in quotes. A criterion would read them as a value."""
+    return use.manner is not Manner.CRITERION and (any(map(str.isdigit, text)) or ":" in text)
+
+
+def _taken_for_zero(name: str, tally: Tally) -> str | None:
+    if not (count := tally.of_kind(Kind.MISSING)):
+        return None
+    row, cell = tally.first(lambda form: form.kind is Kind.MISSING)
+    cells = f"{count:,} cells of column {quoted(name)}, the first" if count > 1 else f"1 cell of column {quoted(name)},"
+    return (
+        f"{cells} {quoted(cell)} in row {row}, {'are' if count > 1 else 'is'} blank, which arithmetic and orderings in "
+        "spreadsheet syntax take for 0; test with ISBLANK, in the formula or in --where"
+    )
+
+
+def _passed_over(name: str, tally: Tally) -> str | None:
+    if not tally.of_kind(Kind.TEXT, Kind.CODE):
+        return None
+    row, cell = tally.first(lambda form: form.kind in (Kind.TEXT, Kind.CODE))
+    return f"column {quoted(name)} is text, such as {quoted(cell)} in row {row}, which SUM and its like pass over"
 
 
 def _as_meant(use: Use) -> Use:

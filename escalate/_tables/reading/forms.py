@@ -14,6 +14,7 @@ from typing import NamedTuple
 from escalate._tables.options import DateOrder
 from escalate._tables.reading.dates import UNORDERED, read_date
 from escalate._tables.reading.numbers import MARKS, UNDRESS, read_number
+from escalate._tables.reading.times import read_duration
 
 MISSING_IN_TEXT = frozenset({"NA", "N/A", "n/a", "#N/A", "#NV", "NaN", "nan", "NULL", "null", "<NA>", "\\N"})
 MISSING = MISSING_IN_TEXT | {"", "na", "n.a.", "N.A.", "NAN", "NaT", "None", "none", "Null", "-", "--", "–", "—", "."}
@@ -26,6 +27,8 @@ LONGEST_VALUE = 100
 
 _CODE = re.compile(r"'?(?:0[0-9]+|\+[0-9]{8,}|[0-9]{16,})")  # A float, as in a spreadsheet, keeps 15 digits.
 _PADDED = re.compile(r"'?0[0-9]")
+_PART = re.compile(r"[0-9]+[eE][0-9]+")
+_DOUBTFUL_NUMBER = re.compile(r"^[+(']|-$|[0-9] [0-9]+$|^[0-9]+[eE][0-9]+$")
 _GUARDED_CODE = re.compile(r'="([0-9]+)"')  # How exports keep a spreadsheet from dropping zeros.
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:\d\d)?)?", re.ASCII)
 _MEASURE = re.compile(r"-?[0-9][0-9.,]*(?: ?[a-zµ°][\w/²³]{0,5}| [A-Z]\w{0,2})")
@@ -47,6 +50,8 @@ class Kind(Enum):
     DATE = "a date"
     DATETIME = "a date and time"
     ZONED_DATETIME = "a date and time with an offset"
+    TIME = "a time"
+    DURATION = "a duration"
     CODE = "a code"
     TEXT = "text"
     OTHER = "a value of the file's own type"
@@ -65,11 +70,14 @@ class Form(NamedTuple):
     shows: str = ""  # The decimal mark that it is evidence for.
     is_ambiguous: bool = False  # Its value depends on the decimal mark, or on the order of a date's parts.
     is_like_code: bool = False  # As a number it would lose a leading zero or digits, as 01.10 does.
+    is_like_part: bool = False  # As 41E3, which is a part's number more often than 41,000.
+    is_guess: bool = False  # Text of other meanings looks the same, as with 1-1-21, (5) and 555 123 456.
     unit: str = ""
 
 
 TEXT = Form(Kind.TEXT)
 MEASURE = Form(Kind.TEXT, unit="any")  # Such as 5 kg.
+CLOCK = Form(Kind.TEXT, unit="time")  # Such as 1:30:00. It is text until a formula calculates with it.
 _NATIVE = {
     type(None): Form(Kind.BLANK),
     Uncomputed: Form(Kind.BLANK),
@@ -143,10 +151,15 @@ def _form_with_digits(text: str, is_bare: bool) -> Form:
             shows=shows,
             is_ambiguous=differ,
             is_like_code=is_code or bool(_PADDED.match(text)),
+            is_like_part=bool(_PART.fullmatch(text)),
+            is_guess=not unit and bool(_DOUBTFUL_NUMBER.search(text)),
             unit=unit,
         )
     for order in DateOrder:
         if day := read_date(text, order):
             is_iso = is_bare and bool(_ISO.fullmatch(text))
-            return Form(kind_of_date(day), is_plain=is_iso, is_ambiguous=bool(UNORDERED.search(text)))
+            is_ambiguous, has_short_year = bool(UNORDERED.search(text)), not re.search(r"\d{4}", text)
+            return Form(kind_of_date(day), is_plain=is_iso, is_ambiguous=is_ambiguous, is_guess=has_short_year)
+    if read_duration(text) is not None:
+        return CLOCK
     return MEASURE if _MEASURE.fullmatch(text) else TEXT

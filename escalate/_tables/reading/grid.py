@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
@@ -20,20 +20,20 @@ from escalate._tables.reading.margins import (
     is_blank,
     is_remark,
     is_total,
+    joined_names,
     may_be_footer,
     names_columns,
 )
 from escalate._tables.reading.numbers import MARKS, read_number
-from escalate._tables.reading.source import SAMPLE_ROWS, Batch, RowSource
+from escalate._tables.reading.source import BATCH_BYTES, SAMPLE_ROWS, Batch, Chunk, RowSource
 
 CHUNK_ROWS = 500
+CHUNK_BYTES = BATCH_BYTES // 4
 _FOOTER_ROWS = 10
 _FOOTER_HINT = "leave out the last rows with --skip-footer {}, or keep them with --skip-footer 0"
 
 
 class Grid(RowSource):
-    long_row_hint = "name every column in the header, or give the header's row with --header-row"
-
     def __init__(self, name: str, options: ReadOptions) -> None:
         super().__init__(name)
         self._options = options
@@ -43,15 +43,32 @@ class Grid(RowSource):
         self._head: list[Numbered] = []
         self._header_cells: list[Any] = []
         self._last_header_row = 0
+        self._extra = "the rows that --skip-footer leaves out" if options.skip_footer else None
         self._margin = 0  # The empty columns to the left of the table.
 
     @abstractmethod
-    def chunks(self) -> Iterator[Batch]:
-        """Every row from the top of the file, in small batches."""
+    def chunks(self) -> Iterator[Chunk]:
+        """Every row from the top of the file, a few at a time."""
+
+    def merged(self, first_row: int, last_row: int) -> Sequence[tuple[int, int, int]]:
+        """The merged cells that start in these rows: each one's row, and its first and last column from 0."""
+        return ()
+
+    def check_rows(self, numbers: list[int], rows: list[list[Any]]) -> None:
+        """Add notes about data rows, which are not yet as wide as the header."""
+
+    def long_row_hint(self, row: list[Any]) -> str:
+        return "name every column in the header, or give the header's row with --header-row"
+
+    def extra(self) -> str | None:
+        first, _ = next(self._filled_rows(after=0))
+        if first < self.header_row:
+            return f"row {first}, above the header"
+        return self._extra
 
     def read_header(self) -> None:
         asked = self._options.header_row
-        head = list(islice(self._filled_rows(after=(asked or 1) - 1), SAMPLE_ROWS))
+        head = self._first_rows(after=(asked or 1) - 1)
         if asked and (not head or head[0][0] != asked):
             raise self.error(asked, "--header-row names an empty row", "count rows from 1, the empty ones included")
         if not head:
@@ -60,13 +77,15 @@ class Grid(RowSource):
         if indent(row for _, row in head[at:]):  # Only the whole file shows that no cell would be lost.
             self._margin = indent(row for _, row in self._filled_rows(after=head[at][0] - 1))
         (self.header_row, cells), *self._head = _shifted(head[at:], self._margin)
+        self._header_cells, self._last_header_row = cells, self._options.last_header_row or self.header_row
+        if self._last_header_row > self.header_row:
+            cells = self._header_cells = self._joined_header(cells)
         # An unnamed last column is real only if it holds something.
         width = max([extent(cells), *(extent(row) for _, row in self._head if len(row) <= len(cells))])
-        self._header_cells = cells
         self.header = ["" if cell is None else str(cell) for cell in cells[:width]]
-        self._last_header_row = self.header_row
         if not asked and gives_units([row for _, row in self._head]):
             self._last_header_row = self._head.pop(0)[0]
+            self._extra = f"row {self._last_header_row}, the columns' units"
             self.notes["units"] = (
                 f"row {self._last_header_row} is read as the columns' units and left out; "
                 f"to keep it, give --header-row {self.header_row}"
@@ -79,6 +98,37 @@ class Grid(RowSource):
         elif not asked and cells and all(form_of(cell).marks for cell in filled(cells)) and not names_columns(cells):
             self.notes["header"] = f"row {self.header_row} is read as the header, though it holds only numbers"
 
+    def repeated_name_hint(self) -> str:
+        above = [row for number, row in self._first_rows(after=0) if number == self.header_row - 1]
+        if above and self._last_header_row == self.header_row:
+            rows = f"{self.header_row - 1}-{self.header_row}"
+            return f"if the row above names groups of columns, give --header-row {rows}; or give each its own name"
+        if self._head and self._last_header_row == self.header_row and names_columns(self._head[0][1]):
+            rows = f"{self.header_row}-{self._head[0][0]}"
+            return f"if the names go on in the row below, give --header-row {rows}; or give each its own name"
+        return super().repeated_name_hint()
+
+    def _first_rows(self, after: int) -> list[Numbered]:
+        head: list[Numbered] = []
+        size = 0
+        for chunk in self._filled_chunks(after):
+            head += islice(zip(chunk.numbers, chunk.rows, strict=True), SAMPLE_ROWS - len(head))
+            size += chunk.size if chunk.rows else 0
+            if len(head) == SAMPLE_ROWS or (size >= BATCH_BYTES and len(head) > _FOOTER_ROWS):
+                break
+        return head
+
+    def _joined_header(self, top: list[Any]) -> list[Any]:
+        """Takes the header's other rows out of the head."""
+        first, last = self.header_row, self._last_header_row
+        rows = [(first, top), *(each for each in self._head if each[0] <= last)]
+        if rows[-1][0] != last:
+            raise self.error(last, "--header-row names an empty row", "count rows from 1, the empty ones included")
+        del self._head[: len(rows) - 1]
+        self._extra = f"the header's rows {first} to {last}, which are read as one"
+        merged = [(row, start - self._margin, end - self._margin) for row, start, end in self.merged(first, last)]
+        return joined_names(rows, merged)
+
     def sample(self) -> Batch:
         width = len(self.header)
         return [number for number, _ in self._head], [(row + [self._blank] * width)[:width] for _, row in self._head]
@@ -87,12 +137,15 @@ class Grid(RowSource):
         size, held = min(size, self.batch_rows), self._options.skip_footer or _FOOTER_ROWS
         numbers: list[int] = []
         rows: list[list[Any]] = []
-        for more_numbers, more_rows in self._filled_chunks(after=self._last_header_row):
-            numbers += more_numbers
-            rows += more_rows
-            while len(rows) >= size + held:
-                yield from self._fitted(numbers[:size], rows[:size])
-                del numbers[:size], rows[:size]
+        gathered = 0
+        for chunk in self._filled_chunks(after=self._last_header_row):
+            numbers += chunk.numbers
+            rows += chunk.rows
+            gathered += chunk.size
+            while len(rows) >= size + held or (gathered >= BATCH_BYTES and len(rows) > held):
+                count, gathered = min(size, len(rows) - held), 0
+                yield from self._fitted(numbers[:count], rows[:count])
+                del numbers[:count], rows[:count]
         if self._footer_rows is None:
             self._footer_rows = self._count_footer(numbers, rows)
         end = max(0, len(rows) - self._footer_rows)
@@ -102,17 +155,17 @@ class Grid(RowSource):
         self._is_checked = True
 
     def _filled_rows(self, after: int) -> Iterator[Numbered]:
-        return chain.from_iterable(zip(*chunk, strict=True) for chunk in self._filled_chunks(after))
+        return chain.from_iterable(zip(numbers, rows, strict=True) for numbers, rows, _ in self._filled_chunks(after))
 
-    def _filled_chunks(self, after: int) -> Iterator[Batch]:
-        for numbers, rows in self.chunks():
+    def _filled_chunks(self, after: int) -> Iterator[Chunk]:
+        for numbers, rows, size in self.chunks():
             if numbers[0] > after and self.all_text and all(rows) and all(map(str.strip, map(itemgetter(0), rows))):
-                yield numbers, rows
+                yield Chunk(numbers, rows, size)
                 continue
             kept = [at for at, row in enumerate(rows) if numbers[at] > after and self._has_content(row)]
             if self._margin:
                 rows = [row[self._margin :] for row in rows]
-            yield [numbers[at] for at in kept], [rows[at] for at in kept]
+            yield Chunk([numbers[at] for at in kept], [rows[at] for at in kept], size)
 
     def _has_content(self, row: list[Any]) -> bool:
         if self.all_text:  # `""` is how a table of one column writes a blank.
@@ -121,6 +174,8 @@ class Grid(RowSource):
 
     def _fitted(self, numbers: list[int], rows: list[list[Any]]) -> Iterator[Batch]:
         width = len(self.header)
+        if not self._is_checked:
+            self.check_rows(numbers, rows)
         if set(map(len, rows)) != {width}:
             rows = [row if len(row) == width else self._fit(n, row) for n, row in zip(numbers, rows, strict=True)]
         if not self._is_checked or "repeat" in self.notes:
@@ -132,7 +187,7 @@ class Grid(RowSource):
         width = len(self.header)
         if len(row) > width and not all(map(is_blank, row[width:])):
             problem = f"the header has {_cells(width)}, but this row has {_cells(extent(row))}"
-            raise self.error(number, problem, self.long_row_hint)
+            raise self.error(number, problem, self.long_row_hint(row))
         if len(row) < width and self.all_text:
             short = f"row {number} has {_cells(len(row))} of {width}; in such rows the last columns are read as blank"
             self.notes.setdefault("short", short)
@@ -158,6 +213,7 @@ class Grid(RowSource):
         kept = [at for at, row in enumerate(rows) if first not in str(row[0] or "") or _names(row) != names]
         if len(kept) < len(rows):
             number = next(numbers[at] for at, place in enumerate([*kept, -1]) if at != place)
+            self._extra = self._extra or f"row {number}, which repeats the header"
             self.notes.setdefault("repeat", f"row {number} repeats the header; such rows are left out")
         return [numbers[at] for at in kept], [rows[at] for at in kept]
 
@@ -165,7 +221,10 @@ class Grid(RowSource):
         width, end = len(self.header), len(rows)
         start, lowest = end, max(1, end - _FOOTER_ROWS)
         if width == 1:
-            return int(bool(rows) and rows[-1] == ["```"])
+            if rows and rows[-1] == ["```"]:
+                self._extra = self._extra or f"the footer in row {numbers[-1]}"
+                return 1
+            return 0
         while start > lowest and may_be_footer(rows[start - 1]):
             start -= 1
         for at in range(start, end):
@@ -180,6 +239,7 @@ class Grid(RowSource):
                 f"the table ends before row {numbers[at]}, {quoted(str(filled(rows[at])[0]))}, which is read as a "
                 "footer; to keep it, give --skip-footer 0"
             )
+            self._extra = self._extra or f"the footer in row {numbers[at]}"
             end = at
             break
         count = len(rows) - end
@@ -199,7 +259,7 @@ class Grid(RowSource):
             (at, mark): claim for at, cell in enumerate(total) for mark in MARKS if (claim := _amount(cell, mark))
         }
         sums = dict.fromkeys(claims, 0.0)
-        for numbers, rows in self._filled_chunks(after=self._last_header_row) if claims else ():
+        for numbers, rows, _ in self._filled_chunks(after=self._last_header_row) if claims else ():
             above = [row for n, row in zip(numbers, rows, strict=True) if n < number and not is_total(row)]
             for at, mark in claims:
                 sums[at, mark] += sum(_amount(row[at], mark) for row in above if at < len(row))

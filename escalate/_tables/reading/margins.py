@@ -63,6 +63,25 @@ def find_header(rows: Sequence[Numbered]) -> int:
     return 0
 
 
+def joined_names(rows: Sequence[Numbered], merged: Sequence[tuple[int, int, int]]) -> list[str]:
+    """The names of a header of several rows. A group's name covers its merged cell, or else the blanks to its right."""
+    width = max(len(row) for _, row in rows)
+    lines = {
+        number: ["" if is_blank(cell) else str(cell).strip() for cell in row] + [""] * (width - len(row))
+        for number, row in rows
+    }
+    for number, start, end in merged:
+        for at in range(start + 1, min(end + 1, width)) if number in lines and start >= 0 else ():
+            lines[number][at] = lines[number][start]
+    *groups, lowest = levels = list(lines.values())
+    for level, line in enumerate(() if merged else groups):
+        for at in range(1, width):
+            is_same_group = all(above[at] == above[at - 1] for above in groups[:level])
+            if not line[at] and lowest[at] and lowest[at - 1] and is_same_group:
+                line[at] = line[at - 1]
+    return [" ".join(dict.fromkeys(filter(None, column))) for column in zip(*levels, strict=True)]
+
+
 def gives_units(rows: Sequence[Sequence[Any]]) -> bool:
     """Whether the first row under a header has short words above numbers, and little else."""
     if len(rows) < 3:

@@ -15,6 +15,7 @@ from escalate._tables.options import SUFFIXES, Format, ReadOptions
 from escalate._tables.reading.decoding import Text
 from escalate._tables.reading.delimited import Delimited
 from escalate._tables.reading.numbers import MARKS
+from escalate._tables.reading.origin import Origin
 from escalate._tables.reading.records import Records
 from escalate._tables.reading.source import RowSource
 from escalate._tables.reading.table import Table
@@ -32,6 +33,7 @@ _UNREADABLE = {
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{\[]|\]\s*$))')
 _MARKUP_START = re.compile(r"\s*<(?:\?xml|!doctype|html|table)", re.IGNORECASE)
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_OF_DELIMITED_TEXT = ("delimiter", "quotes", "skip_comments")
 _SAVE_AS = "save it as CSV, JSON or xlsx"
 
 
@@ -43,11 +45,13 @@ def open_table(path: Path, options: ReadOptions | None = None) -> Iterator[Table
     with ExitStack() as stack:
         try:
             file: IO[bytes] = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
+            origin = Origin(file)
             if not file.seekable() or file.tell():  # A pipe can be read only once.
                 pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
                 shutil.copyfileobj(pipe, file)
                 file.seek(0)
-            table = Table(_source(name, file, options, SUFFIXES.get(path.suffix.lower()), stack), options)
+                origin.copy = file
+            table = Table(_source(name, file, options, SUFFIXES.get(path.suffix.lower()), stack), options, origin)
         except OSError as error:
             raise TableError(f"cannot read {name}: {error.strerror}") from None
         yield table
@@ -59,10 +63,10 @@ def _source(name: str, file: IO[bytes], options: ReadOptions, by_suffix: Format 
         if start.startswith(signature):
             raise TableError(f"{name} is {what}, which cannot be read", _SAVE_AS)
     if options.format is Format.XLSX or (options.format is None and start.startswith(b"PK\x03\x04")):
-        _refuse(f"{name} is a workbook", delimiter=options.delimiter, encoding=options.encoding)
-        return Workbook(name, file, stack.enter_context(tempfile.TemporaryFile()), options)
+        _refuse(f"{name} is a workbook", options, "encoding", *_OF_DELIMITED_TEXT)
+        return Workbook(name, file, stack, options)
 
-    _refuse(f"{name} is not a workbook", sheet=options.sheet)
+    _refuse(f"{name} is not a workbook", options, "sheet")
     text, format = Text(name, file, options.encoding), options.format or by_suffix
     with text.opened() as lines:
         opening = lines.read(4096)
@@ -70,18 +74,19 @@ def _source(name: str, file: IO[bytes], options: ReadOptions, by_suffix: Format 
         raise TableError(f"{name} is HTML or XML, which cannot be read", _SAVE_AS)
     source: RowSource
     if format in (Format.JSON, Format.JSONL) or (options.format is None and _JSON_START.match(opening)):
-        _refuse(f"{name} is JSON", delimiter=options.delimiter, header_row=options.header_row)
+        _refuse(f"{name} is JSON", options, "header_row", *_OF_DELIMITED_TEXT)
         source = Records(name, text, options, format)
     else:
         source = Delimited(name, text, options, format)
+    source.encoding = text.encoding
     if text.note:
         source.notes["encoding"] = text.note
     return source
 
 
-def _refuse(reason: str, **options: object) -> None:
-    for option, value in options.items():
-        if value is not None:
+def _refuse(reason: str, options: ReadOptions, *names: str) -> None:
+    for option in names:
+        if getattr(options, option) not in (None, False):
             raise TableError(f"{reason}, so --{option.replace('_', '-')} does not apply", "leave the option out")
 
 

@@ -4,13 +4,13 @@ import json
 from collections import Counter, deque
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 from escalate._tables.errors import TableError, quoted
 from escalate._tables.options import Format, ReadOptions
 from escalate._tables.reading.decoding import Text
-from escalate._tables.reading.source import SAMPLE_ROWS, Batch, RowSource
+from escalate._tables.reading.source import BATCH_BYTES, SAMPLE_ROWS, Batch, Chunk, RowSource, gathered
 from exprlang import FormulaError, Limits
 from restricted import codec
 
@@ -28,14 +28,18 @@ class Records(RowSource):
         super().__init__(name)
         self._text, self._skipped = text, options.skip_footer or 0
         self._has_tags = False
+        self._extra = "the rows that --skip-footer leaves out" if self._skipped else None
+        self._mean_size = 0
+        self._is_exact = options.decimal
         parse_float = _decimal if options.decimal else float
         # Python writes NaN for a missing number. The infinities stay text, to be reported as stray cells.
         constants = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}.get
         self._decoder = json.JSONDecoder(parse_float=parse_float, parse_constant=constants, object_pairs_hook=_unique)
         self._document = None if self._is_lines(format) else self._read_document()
 
+        self.format = Format.JSONL if self._document is None else Format.JSON
         keys: dict[str, object] = {}
-        for number, record in self._records():
+        for number, record, _ in self._records():
             if type(record) is not dict:
                 raise self.error(number, f"{quoted(str(record))} is not an object", _SHAPE_HINT)
             keys.update(record)
@@ -47,24 +51,44 @@ class Records(RowSource):
         self._decoder = json.JSONDecoder(parse_float=parse_float, parse_constant=constants)  # Checked, so be quick.
 
     def sample(self) -> Batch:
-        return self._batch(list(islice(self._records(), SAMPLE_ROWS)))
+        return next(self.batches(SAMPLE_ROWS))
 
     def batches(self, size: int) -> Iterator[Batch]:
-        records = self._records()
-        while batch := list(islice(records, min(size, self.batch_rows))):
-            yield self._batch(batch)
+        return map(self._batch, gathered(self._records(), min(size, self.batch_rows), BATCH_BYTES))
 
-    def _batch(self, records: list[tuple[int, Any]]) -> Batch:
-        numbers, rows = [number for number, _ in records], [list(map(record.get, self.header)) for _, record in records]
+    def extra(self) -> str | None:
+        found = [self._extra] if self._extra else []
+
+        def number(text: str) -> None:
+            if not self._is_exact and Decimal(repr(float(text))) != Decimal(text):
+                found.append(f"digits of the number {quoted(text)}")
+            elif self._is_exact and type(_decimal(text)) is str:
+                found.append(f"the number {quoted(text)}")
+
+        def members(pairs: list[tuple[str, Any]]) -> None:
+            if len(pairs) == 1 and pairs[0][0].startswith("$"):
+                found.append(f"the tag {quoted(pairs[0][0])}")
+
+        decoder = json.JSONDecoder(
+            parse_float=number, parse_constant=lambda text: found.append(quoted(text)), object_pairs_hook=members
+        )
+        for content in (line for _, line in self._lines()) if self._document is None else [self._content()]:
+            if not found:
+                decoder.decode(content)
+        return found[0] if found else None
+
+    def _batch(self, chunk: Chunk) -> Batch:
+        numbers, rows = chunk.numbers, [list(map(record.get, self.header)) for record in chunk.rows]
         if self._has_tags:
             rows = [[_untagged(cell) if type(cell) in (dict, list) else cell for cell in row] for row in rows]
         return numbers, rows
 
-    def _records(self) -> Iterator[tuple[int, Any]]:
+    def _records(self) -> Iterator[tuple[int, Any, int]]:
         if self._document is not None:
-            return enumerate(self._document[: max(0, len(self._document) - self._skipped)], 1)
+            numbers = range(1, len(self._document) + 1 - self._skipped)
+            return zip(numbers, self._document, repeat(self._mean_size), strict=False)
         lines = _but_last(self._lines(), self._skipped) if self._skipped else self._lines()
-        return ((number, self._parse(line, number)) for number, line in lines)
+        return ((number, self._parse(line, number), len(line)) for number, line in lines)
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         with self._text.opened() as file:
@@ -85,13 +109,23 @@ class Records(RowSource):
             return format is Format.JSONL
         return len(lines) > 1 or format is Format.JSONL
 
-    def _read_document(self) -> list[Any]:
+    def _content(self) -> str:
         with self._text.opened() as file:
             content = file.read(_DOCUMENT_CHARACTERS + 1)
         if len(content) > _DOCUMENT_CHARACTERS:
             problem = f"{self.name} has more than {_DOCUMENT_CHARACTERS:,} characters of JSON"
             raise TableError(problem, "save it as JSON Lines, which is read a batch at a time")
-        document = self._parse(content, 1)
+        return content
+
+    def _read_document(self) -> list[Any]:
+        content = self._content()
+        rows = self._rows_of(document := self._parse(content, 1))
+        if rows is not document and not (len(rows) == 1 and rows[0] is document):
+            self._extra = "the JSON around its rows"
+        self._mean_size = len(content) // max(1, len(rows))
+        return rows
+
+    def _rows_of(self, document: Any) -> list[Any]:
         if isinstance(document, dict):
             return self._unwrapped(document)
         if not isinstance(document, list):

@@ -1,12 +1,14 @@
 """What every format's reader gives: a header, and rows of cells as wide as it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from escalate._tables.errors import TableError
+from escalate._tables.options import Format
 
 BATCH_ROWS = 10_000  # One job of the sandbox.
+BATCH_BYTES = 4 * 1024 * 1024  # Of the file. In memory, and while it is written, a batch takes several times that.
 SAMPLE_ROWS = 200
 CELL_CHARACTERS = 1024 * 1024
 _BATCH_CELLS = 300_000
@@ -15,10 +17,40 @@ Batch = tuple[list[int], list[list[Any]]]
 """Row numbers, and the rows."""
 
 
+class Sheet(NamedTuple):
+    """What a workbook keeps when its table is written back."""
+
+    title: str
+    properties: Any
+
+
+class Chunk(NamedTuple):
+    numbers: list[int]
+    rows: list[Any]
+    size: int  # Roughly in bytes.
+
+
+def gathered(rows: Iterable[tuple[int, Any, int]], most_rows: int, most_bytes: int) -> Iterator[Chunk]:
+    """Rows, each with its number before and its size after it, in chunks that end on reaching either limit."""
+    numbers, held, total = [], [], 0
+    for number, row, size in rows:
+        numbers.append(number)
+        held.append(row)
+        total += size
+        if len(held) == most_rows or total >= most_bytes:
+            yield Chunk(numbers, held, total)
+            numbers, held, total = [], [], 0
+    if held:
+        yield Chunk(numbers, held, total)
+
+
 class RowSource(ABC):
     header: list[str]
     header_row = 1
+    format: Format
     delimiter: str | None = None
+    encoding = "utf-8"
+    sheet: Sheet | None = None
     all_text = False
     has_exact_text = False
     """Whether text is deliberate, so that neither its spaces nor `NA` are tidied away."""
@@ -30,15 +62,22 @@ class RowSource(ABC):
 
     @abstractmethod
     def batches(self, size: int) -> Iterator[Batch]:
-        """The data rows from the top, at most `size` at a time."""
+        """The data rows from the top, at most `size` at a time, and fewer if they are long."""
 
     @abstractmethod
     def sample(self) -> Batch:
         """The first data rows."""
 
+    @abstractmethod
+    def extra(self) -> str | None:
+        """After a whole pass: something that the file holds besides the table, and that writing it back would lose."""
+
     @property
     def batch_rows(self) -> int:
         return max(1, min(BATCH_ROWS, _BATCH_CELLS // max(1, len(self.header))))
+
+    def repeated_name_hint(self) -> str:
+        return "give each its own name, or if this is not the header, give --header-row"
 
     def error(self, row: int, problem: str, hint: str) -> TableError:
         return TableError(f"{self.name}, row {row}: {problem}", hint)

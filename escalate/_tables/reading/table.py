@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +15,7 @@ from escalate._tables.reading import verdicts
 from escalate._tables.reading.converting import Converter
 from escalate._tables.reading.expectations import Use, fitted
 from escalate._tables.reading.forms import Kind
+from escalate._tables.reading.origin import Origin
 from escalate._tables.reading.source import Batch, RowSource
 from escalate._tables.reading.tally import DATES, Tally
 from escalate._tables.reading.verdicts import Doubt, Verdict, text_option
@@ -22,6 +23,7 @@ from exprlang._errors.wording import did_you_mean
 
 _T = TypeVar("_T")
 _SURVEY_ROWS = 1000  # Few enough to stay in the processor's cache.
+_GUESSES_LISTED = 10
 
 
 class Block(NamedTuple):
@@ -43,20 +45,32 @@ class Survey:
 class Table:
     """`header` is the row of names as written; `columns` has the names that formulas use."""
 
-    def __init__(self, source: RowSource, options: ReadOptions) -> None:
+    def __init__(self, source: RowSource, options: ReadOptions, origin: Origin) -> None:
         self._source, self._options = source, options
+        self.name, self.format, self.sheet, self.origin = source.name, source.format, source.sheet, origin
+        self.encoding = source.encoding
         self.header = source.header
         self.columns = [_column_name(cell) for cell in self.header]
         self.delimiter = source.delimiter
         for name, count in Counter(filter(None, self.columns)).items():
             if count > 1:
-                hint = "give each its own name, or if this is not the header, give --header-row"
-                raise source.error(source.header_row, f"{count} columns are named {quoted(name)}", hint)
-        for name in options.text or ():
-            if name not in self.columns:
-                suggestion = did_you_mean(name, self.columns)
-                raise TableError(f"--text names {quoted(name)}, which is not a column", suggestion)
+                problem = f"{count} columns are named {quoted(name)}"
+                raise source.error(source.header_row, problem, source.repeated_name_hint())
+        self.aliases: dict[str, str] = {}
+        """Other names for columns, each with its column's own."""
+        self._taken = self._in_other_case(options.text or ())
+        self._verbatim = {self._taken.get(name, name) for name in options.text or ()}
+        for name in sorted(self._verbatim.difference(self.columns)):
+            raise TableError(f"--text names {quoted(name)}, which is not a column", did_you_mean(name, self.columns))
         self._surveyed: list[Tally] = []
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.columns, *self.aliases]
+
+    def know_as(self, names: Iterable[str]) -> None:
+        """Let each name that is no column stand for the one column that differs from it only in case, if any."""
+        self.aliases = self._in_other_case(names)
 
     @property
     def decimal_mark(self) -> str | None:
@@ -64,18 +78,34 @@ class Table:
             return None
         return self._options.decimal_mark or _only(verdicts.shown_marks([*self._sampled, *self._surveyed])) or "."
 
+    def notes_on_names(self) -> list[str]:
+        taken = self._taken | self.aliases
+        return [
+            f"{quoted(name)} is taken for the column {quoted(own)}, which differs only in case"
+            for name, own in taken.items()
+        ]
+
+    def extra(self) -> str | None:
+        """After a survey: something that the file holds besides the table, and that writing it back would lose."""
+        return self._source.extra()
+
     def survey(
         self, *, needed: Collection[str], wanted: Collection[str] = (), uses: Mapping[str, Sequence[Use]] | None = None
     ) -> Survey:
         """Check every row and type the columns. An ambiguous column is an error if `needed`, and text if `wanted`."""
-        verbatim = self._options.text or ()
+        verbatim, asked = self._verbatim, {*needed, *wanted}
+        aliases = {alias: column for alias, column in self.aliases.items() if alias in asked}
+        needed, uses = {self.aliases.get(name, name) for name in needed}, dict(uses or {})
+        for alias, column in aliases.items():
+            uses[column] = [*uses.get(column, ()), *uses.get(alias, ())]
         places = [at for at, name in enumerate(self.columns) if name in needed or name in wanted]
         tallies, rows = self._tally(
             self._source.batches(_SURVEY_ROWS), [at for at in places if self.columns[at] not in verbatim]
         )
         self._surveyed = list(tallies.values())
 
-        converters, cautions = {}, list(self._source.notes.values())
+        converters, cautions, guesses = {}, list(self._source.notes.values()), []
+        cautions += self.notes_on_names()
         for at in places:
             name = self.columns[at]
             if name in verbatim:
@@ -89,14 +119,22 @@ class Table:
                 verdict = Verdict(Kind.TEXT)
             if name not in needed:
                 verdict = replace(verdict, blanks=frozenset())  # `NA` among text is passed on.
-            elif uses and name in uses:
+            elif name in uses:
                 verdict = fitted(name, verdict, tallies[at], uses[name])
             if verdict.caution and (name in needed or verdict.kind in DATES):  # Dates are written as they were read.
                 cautions.append(verdict.caution)
             converters[at] = Converter(
                 name, verdict, tallies[at].stretches, self._options.decimal, keeps_strays=name not in needed
             )
-        return Survey({each.name: each.verdict.kind for each in converters.values()}, cautions, rows, converters)
+            is_noted = verdict.caution and verdict.kind in DATES
+            if name not in needed and not is_noted and (guess := verdicts.guessed_cell(tallies[at], verdict)):
+                value = converters[at].convert([guess.row], [guess.cell])[0]
+                guesses.append(f"{quoted(guess.cell)} in column {quoted(name)} as {value}")
+        if guesses:
+            listed = ", ".join(guesses[:_GUESSES_LISTED]) + ", and more" * (len(guesses) > _GUESSES_LISTED)
+            cautions.append(f"the output has values, such as {listed}; to keep a column as it is, name it with --text")
+        kinds = {each.name: each.verdict.kind for each in converters.values()}
+        return Survey(kinds | {alias: kinds[own] for alias, own in aliases.items()}, cautions, rows, converters)
 
     def blocks(self, survey: Survey) -> Iterator[Block]:
         """The rows, each with the values of the surveyed columns."""
@@ -111,9 +149,18 @@ class Table:
                 name, cells = converter.name, list(map(itemgetter(at), rows))
                 for scope, value in zip(values, converter.convert(numbers, cells), strict=True):
                     scope[name] = value
+            for alias in survey.kinds.keys() & self.aliases:
+                for scope in values:
+                    scope[alias] = scope[self.aliases[alias]]
             yield Block(numbers, rows, values)
         if count != survey.rows:
             raise TableError(f"{self._source.name} changed while it was being read", "run the command again")
+
+    def _in_other_case(self, names: Iterable[str]) -> dict[str, str]:
+        spellings = defaultdict(list)
+        for column in self.columns:
+            spellings[column.casefold()].append(column)
+        return {name: found[0] for name in names if len(found := spellings[name.casefold()]) == 1 and found != [name]}
 
     def _tally(self, batches: Iterable[Batch], places: Iterable[int]) -> tuple[dict[int, Tally], int]:
         tallies, count = {at: Tally() for at in places}, 0
@@ -160,7 +207,7 @@ class Table:
         return list(self._tally(self._source.batches(_SURVEY_ROWS), self._witnesses())[0].values())
 
     def _witnesses(self) -> list[int]:
-        return [at for at, name in enumerate(self.columns) if name not in (self._options.text or ())]
+        return [at for at, name in enumerate(self.columns) if name not in self._verbatim]
 
 
 def _column_name(cell: str) -> str:

@@ -6,7 +6,18 @@ from typing import Any, NamedTuple
 
 from escalate._tables.options import DateOrder
 from escalate._tables.reading.dates import UNORDERED, read_day
-from escalate._tables.reading.forms import TEXT, TRUTHS, Form, Kind, form_of, form_of_text, shapes_of
+from escalate._tables.reading.forms import (
+    CLOCK,
+    LONGEST_VALUE,
+    TEXT,
+    TRUTHS,
+    Form,
+    Kind,
+    form_of,
+    form_of_text,
+    shapes_of,
+)
+from escalate._tables.reading.times import read_duration, time_of_day
 
 NUMBERS = (Kind.INTEGER, Kind.FLOAT)
 DATES = (Kind.DATE, Kind.DATETIME, Kind.ZONED_DATETIME)
@@ -42,6 +53,8 @@ class Tally:
         self.unordered = 0
         self.has_real_dates: bool | None = None
         self.ambiguous_date: Example | None = None
+        self.has_durations = False
+        """Whether a cell such as 26:15 is no time of day."""
 
     def add(self, numbers: Sequence[int], cells: Sequence[Any], *, all_text: bool) -> None:
         if all_text or set(map(type, cells)) == {str}:
@@ -108,6 +121,9 @@ class Tally:
             self._probe_dates(cells[:_DATES_PROBED])
         if any(form.is_ambiguous and form.kind in DATES for form in forms):
             self._add_orders(numbers, cells)
+        if CLOCK in forms and not self.has_durations:
+            spans = (read_duration(cell.strip()) for cell in set(cells) if len(cell) <= LONGEST_VALUE)
+            self.has_durations = any(span and time_of_day(span) is None for span in spans)
         return forms
 
     def _add_orders(self, numbers: Sequence[int], cells: Sequence[str]) -> None:

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from escalate._tables.errors import quoted
 from escalate._tables.options import DateOrder
 from escalate._tables.reading.dates import read_day
-from escalate._tables.reading.forms import MEASURE, MISSING_IN_TEXT, TRUTHS, Kind
+from escalate._tables.reading.forms import MEASURE, MISSING_IN_TEXT, TEXT, TRUTHS, Kind
 from escalate._tables.reading.numbers import MARKS, read_number
-from escalate._tables.reading.tally import DATES, Example, Tally
+from escalate._tables.reading.tally import DATES, NUMBERS, Example, Tally
 
 _RARE = 0.1  # Up to this share of a column, cells that disagree with the rest are slips.
 _DATE_NAME = re.compile(r"(?i)(?<![a-z])(?:date|datum|fecha|day|due|at|on|created|timestamp)(?![a-z])")
@@ -24,6 +24,7 @@ class Verdict:
     order: DateOrder = DateOrder.DMY
     blanks: frozenset[str] = frozenset()  # What else is a blank in a column of text.
     caution: str | None = None
+    is_inferred: bool = False  # Neither the column nor an option gave the mark or the order.
     kept: frozenset[str] = frozenset()  # In lower case, the words that stay text in a column of another type.
     spellings: Mapping[bool, str] = field(default_factory=dict)  # How the column first writes true and false.
 
@@ -50,6 +51,8 @@ def family_of(tally: Tally) -> Kind:
     family = max(counts, key=counts.__getitem__)
     if family is Kind.FLOAT and tally.of_kind(Kind.CODE) and not tally.count(lambda form: form.marks != form.whole):
         return Kind.TEXT
+    if family is Kind.FLOAT and tally.forms[TEXT] and holds_parts(tally):
+        return Kind.TEXT
     if family is Kind.BOOLEAN and not tally.has_native_cells and not tally.truths & {"true", "false"}:
         # Yes, no and maybe are three answers; a lone F or N is a letter.
         is_lone_letter = tally.truths in ({"f"}, {"t"}, {"n"}, {"f", "n"})
@@ -75,7 +78,32 @@ def shown_orders(tallies: Iterable[Tally]) -> set[DateOrder]:
 
 def is_more_than_numbers(tally: Tally) -> bool:
     """Whether numbers alone would lose something: which of several units a cell has, or the digits of a code."""
-    return len(_units(tally) - {""}) > 1 or any(form.is_like_code for form in tally.forms)
+    return len(_units(tally) - {""}) > 1 or any(form.is_like_code for form in tally.forms) or holds_parts(tally)
+
+
+def holds_parts(tally: Tally) -> bool:
+    """Whether some numbers are like 41E3, and no other has a fraction or an exponent."""
+    others = tally.count(lambda form: form.marks != form.whole and not form.is_like_part)
+    return not others and any(form.is_like_part for form in tally.forms)
+
+
+def guessed_cell(tally: Tally, verdict: Verdict) -> Example | None:
+    """A cell whose reading rests on more than the column shows."""
+    if verdict.kind is Kind.BOOLEAN and tally.truths - {"true", "false"}:
+        return tally.first(lambda form: form.kind is Kind.BOOLEAN)
+    if verdict.kind in DATES and tally.ambiguous_date and verdict.is_inferred:
+        return tally.ambiguous_date
+    if verdict.kind in NUMBERS and verdict.is_inferred:
+        doubtful = (each for form, each in tally.examples.items() if form.marks and form.is_ambiguous)
+        if found := next((each for each in doubtful if verdict.mark == "," or "," in each.cell), None):
+            return found
+    is_typed = verdict.kind in (*NUMBERS, *DATES)
+    guesses = [
+        each
+        for form, each in tally.examples.items()
+        if form.is_guess and (form.kind in DATES) == (verdict.kind in DATES)
+    ]
+    return min(guesses, default=None) if is_typed else None
 
 
 def judge_numbers(
@@ -83,6 +111,7 @@ def judge_numbers(
 ) -> Verdict | Doubt:
     """`files_mark` is asked when the column has no evidence, and is told whether Python would read it as it is."""
     fix = "give the decimal mark with --decimal-mark '.' or --decimal-mark ','"
+    is_inferred = mark is None and not any(_votes(tally).values())
     if mark is None:
         votes = _votes(tally)
         if any(votes.values()):
@@ -99,7 +128,7 @@ def judge_numbers(
     chosen = mark or "."
     caution = _mixed_units(name, tally) or _codes_among_numbers(name, tally) or _serial_dates(name, tally)
     has_fractions = tally.count(lambda form: chosen in form.marks and chosen not in form.whole)
-    return Verdict(Kind.FLOAT if has_fractions else Kind.INTEGER, mark=chosen, caution=caution)
+    return Verdict(Kind.FLOAT if has_fractions else Kind.INTEGER, mark=chosen, caution=caution, is_inferred=is_inferred)
 
 
 def judge_dates(
@@ -127,7 +156,7 @@ def judge_dates(
     if order is not DateOrder.YMD and tally.orders[DateOrder.YMD] == tally.orders[order]:
         reading = f"{quoted(example.cell)} in column {quoted(name)} is read as {read_day(example.cell, order)}"
         caution = f"{reading}; if the year comes first, give --dates ymd"
-    return Verdict(kind, order=order, caution=caution)
+    return Verdict(kind, order=order, caution=caution, is_inferred=len(fitting) > 1)
 
 
 def judge_booleans(name: str, tally: Tally) -> Verdict:
@@ -146,6 +175,9 @@ def judge_text(name: str, tally: Tally) -> Verdict:
     elif numbers > tally.of_kind(Kind.CODE) > 0:
         row, cell = tally.first(lambda form: form.kind is Kind.CODE)
         caution = f"column {quoted(name)} is text, because {quoted(cell)} in row {row} is a code"
+    elif holds_parts(tally):
+        row, cell = tally.first(lambda form: form.is_like_part)
+        caution = f"column {quoted(name)} is text, because {quoted(cell)} in row {row} stands among codes"
     elif 2 * tally.forms[MEASURE] > texts:
         cell = tally.examples[MEASURE].cell
         caution = f"column {quoted(name)} is text, because cells such as {quoted(cell)} have more than a number"
@@ -192,9 +224,9 @@ def _mixed_units(name: str, tally: Tally) -> str | None:
 
 
 def _codes_among_numbers(name: str, tally: Tally) -> str | None:
-    if not any(form.is_like_code for form in tally.forms):
+    if not any(form.is_like_code for form in tally.forms) and not holds_parts(tally):
         return None
-    row, cell = tally.first(lambda form: form.is_like_code)
+    row, cell = tally.first(lambda form: form.is_like_code or form.is_like_part)
     reading = f"column {quoted(name)} is read as numbers, though {quoted(cell)} in row {row} may be a code"
     return f"{reading}: to keep its digits, give {text_option(name)}"
 

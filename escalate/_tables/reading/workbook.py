@@ -2,64 +2,86 @@
 
 import pickle
 import re
+import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import datetime, time
 from itertools import islice, repeat
 from typing import IO, Any
 
 from escalate._tables.errors import TableError, quoted, require_xlsx_extra
-from escalate._tables.options import ReadOptions
+from escalate._tables.options import Format, ReadOptions
 from escalate._tables.reading.converting import RECALCULATE
 from escalate._tables.reading.forms import Uncomputed
-from escalate._tables.reading.grid import CHUNK_ROWS, Grid
+from escalate._tables.reading.grid import CHUNK_BYTES, CHUNK_ROWS, Grid
 from escalate._tables.reading.margins import extent, filled
-from escalate._tables.reading.source import CELL_CHARACTERS, Batch
+from escalate._tables.reading.source import CELL_CHARACTERS, Chunk, Sheet, gathered
+from escalate._tables.reading.workbook_extras import extra_in
+from escalate._tables.reading.workbook_parts import FORMULA, load_values, search, transitional
 
 _MIB = 1024 * 1024
 _UNPACKED_BYTES = 1024 * _MIB
 _PART_BYTES = 128 * _MIB  # For the parts that are held in memory, which is all but the sheets.
 _PACKING = 100  # Real sheets unpack to 5 to 30 times their size.
 _ROWS = 1_048_576
-_FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})')
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")  # A UTF-16 unit that XML cannot hold, such as a carriage return.
 _SAVE_AGAIN = "save it again as xlsx or CSV"
 
 
 class Workbook(Grid):
-    def __init__(self, name: str, file: IO[bytes], spool: IO[bytes], options: ReadOptions) -> None:
+    format = Format.XLSX
+
+    def __init__(self, name: str, file: IO[bytes], stack: ExitStack, options: ReadOptions) -> None:
         super().__init__(name, options)
-        self._spool = spool
+        self._spool = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         require_xlsx_extra(f"reading {name}")
         from openpyxl import load_workbook
 
         try:
-            with warnings.catch_warnings(action="ignore"), zipfile.ZipFile(file) as archive:
-                self._check_size(archive)
-                with closing(_load_values(file)) as book:
-                    sheet = self._choose(book.worksheets, options.sheet)
-                    formulas = None
-                    if _has_formulas(archive, sheet._worksheet_path):
-                        formulas = load_workbook(file, read_only=True, keep_links=False)[sheet.title]
-                    rows = self._rows(sheet, formulas, archive.getinfo(sheet._worksheet_path).file_size)
-                    while chunk := list(islice(rows, CHUNK_ROWS)):
-                        pickle.dump(([number for number, _ in chunk], [row for _, row in chunk]), spool)
+            with warnings.catch_warnings(action="ignore"):
+                self._check_size(stack.enter_context(zipfile.ZipFile(file)))
+                file = transitional(file, stack)
+                self._archive = stack.enter_context(zipfile.ZipFile(file))
+                self._book = stack.enter_context(closing(load_values(file)))
+                self._sheet = sheet = self._choose(self._book.worksheets, options.sheet)
+                self.sheet = Sheet(sheet.title, self._book.properties)
+                formulas = None
+                if any(search(self._archive, sheet._worksheet_path, FORMULA)):
+                    formulas = load_workbook(file, read_only=True, keep_links=False)[sheet.title]
+                rows = self._rows(sheet, formulas, self._archive.getinfo(sheet._worksheet_path).file_size)
+                for chunk in gathered(rows, CHUNK_ROWS, CHUNK_BYTES):
+                    pickle.dump(chunk, self._spool)
         except TableError:
             raise
         except Exception as error:  # openpyxl fails on a damaged file with errors of every kind.
             raise TableError(f"{name} is not a readable xlsx workbook: {quoted(str(error))}", _SAVE_AGAIN) from None
-        self._end = spool.tell()
+        self._end = self._spool.tell()
         self.read_header()
 
-    def chunks(self) -> Iterator[Batch]:
+    def chunks(self) -> Iterator[Chunk]:
         at = 0
         while at < self._end:
             self._spool.seek(at)
             chunk = pickle.load(self._spool)
             at = self._spool.tell()
             yield chunk
+
+    def merged(self, first_row: int, last_row: int) -> list[tuple[int, int, int]]:
+        from openpyxl.utils import column_index_from_string as column
+
+        found = search(self._archive, self._sheet._worksheet_path, _MERGED)
+        return [
+            (int(each[2]), column(each[1].decode()) - 1, column(each[3].decode()) - 1)
+            for each in found
+            if first_row <= int(each[2]) <= last_row
+        ]
+
+    def extra(self) -> str | None:
+        with warnings.catch_warnings(action="ignore"):
+            return extra_in(self._archive, self._book, self._sheet, self.header_row) or super().extra()
 
     def _check_size(self, archive: zipfile.ZipFile) -> None:
         parts = [part for part in archive.infolist() if "/media/" not in part.filename]
@@ -73,6 +95,8 @@ class Workbook(Grid):
             raise TableError(f"{self.name} unpacks to {unpacked:,} bytes, which is too much", "save the sheet as CSV")
 
     def _choose(self, sheets: list[Any], asked: str | None) -> Any:
+        if not sheets:
+            raise TableError(f"{self.name} has no sheet of cells", _SAVE_AGAIN)
         for sheet in sheets:
             sheet.reset_dimensions()  # Many programs save a wrong size, which would cut the table short.
         titles = [sheet.title for sheet in sheets]
@@ -90,11 +114,11 @@ class Workbook(Grid):
                 return sheets[names.index(name)]
         raise TableError(f"{self.name} has no sheet {quoted(asked)}", f"give --sheet one of {listed}")
 
-    def _rows(self, sheet: Any, formulas: Any, size: int) -> Iterator[tuple[int, list[Any]]]:
+    def _rows(self, sheet: Any, formulas: Any, size: int) -> Iterator[tuple[int, list[Any], int]]:
         if formulas is not None:
             formulas.reset_dimensions()
         room = 2_000_000 + size  # One cell far to the right stands for thousands of blanks.
-        computed = zeros = 0
+        computed = zeros = characters = 0
         sources = repeat(()) if formulas is None else formulas.rows
         for number, (cells, written) in enumerate(zip(sheet.rows, sources, strict=False), 1):
             room -= len(cells)
@@ -109,34 +133,15 @@ class Workbook(Grid):
                     row[at] = Uncomputed(getattr(source.value, "text", source.value))
                     note = f"the formula in cell {source.coordinate} has no saved value: {RECALCULATE}"
                     self.notes.setdefault("uncomputed", note)
-            if any(isinstance(cell, str) and len(cell) > CELL_CHARACTERS for cell in row):
+            lengths = [len(cell) if isinstance(cell, str) else 8 for cell in row]
+            if max(lengths, default=0) > CELL_CHARACTERS:
                 raise self.error(number, f"a cell is longer than {CELL_CHARACTERS:,} characters", "shorten it")
+            if (characters := characters + sum(lengths)) > 2 * _UNPACKED_BYTES:  # One long text can fill every cell.
+                raise self.error(number, f"the cells hold over {2 * _UNPACKED_BYTES:,} characters", "split the sheet")
             if width := extent(row):
-                yield number, row[:width]
+                yield number, row[:width], sum(lengths)
         if computed and computed == zeros:
             self.notes["zeros"] = f"every formula's saved value is 0; if none was computed, {RECALCULATE}"
-
-
-def _load_values(file: IO[bytes]) -> Any:
-    from openpyxl.cell.text import Text
-    from openpyxl.reader.excel import ExcelReader
-    from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
-    from openpyxl.xml.functions import iterparse
-
-    reader: Any = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
-
-    def read_strings() -> None:
-        """openpyxl's own drops every `x005F_`, after which an escape cannot be told from text that looks like one."""
-        if (part := reader.package.find(SHARED_STRINGS)) is not None:
-            with reader.archive.open(part.PartName[1:]) as strings:
-                for _, node in iterparse(strings):
-                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
-                        reader.shared_strings.append(Text.from_tree(node).content)
-                        node.clear()
-
-    reader.read_strings = read_strings
-    reader.read()
-    return reader.wb
 
 
 def _value(cell: Any) -> object:
@@ -155,13 +160,3 @@ def _value(cell: Any) -> object:
 def _has_table(sheet: Any) -> bool:
     """A cover or a sheet of remarks has one column."""
     return sum(len(filled(row)) > 1 for row in islice(sheet.values, 100)) > 1
-
-
-def _has_formulas(archive: zipfile.ZipFile, path: str) -> bool:
-    with archive.open(path) as part:
-        overlap = b""
-        while piece := part.read(_MIB):
-            if _FORMULA.search(overlap + piece):
-                return True
-            overlap = piece[-32:]
-    return False

@@ -1,5 +1,6 @@
 """Writes blocks of rows as CSV, TSV, JSON, JSON Lines or xlsx."""
 
+import codecs
 import io
 import sys
 from collections.abc import Iterable, Iterator
@@ -8,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
-from escalate._tables.errors import TableError, require_xlsx_extra
+from escalate._tables.errors import TableError, quoted, require_xlsx_extra
 from escalate._tables.options import SUFFIXES, Format
 from escalate._tables.reading import Block, Table
 from escalate._tables.writing.delimited import write_delimited
@@ -48,16 +49,23 @@ def needs_values(format: Format) -> bool:
 
 
 def write_table(
-    target: Path | None, format: Format, layout: Layout, blocks: Iterable[Block], *, raw: bool, table: Table | None
+    target: Path | None,
+    format: Format,
+    layout: Layout,
+    blocks: Iterable[Block],
+    *,
+    raw: bool,
+    table: Table | None,
 ) -> None:
     """Write to standard output, or replace `target` once all is written. `table` is the input, if there is one."""
     if target is None and format is Format.XLSX and sys.stdout.isatty():
         raise TableError("a workbook cannot be shown on a terminal", "name a file with -o OUT.xlsx")
+    replaced = table if layout.in_place else None
     if format is Format.XLSX:
         with _standard_output() if target is None else replacing(target) as file:
-            write_workbook(file, layout, _started(blocks))
+            write_workbook(file, layout, _started(blocks), replaced.sheet if replaced else None)
         return
-    with _text_output(target) as stream:
+    with _text_output(target, replaced.encoding if replaced else "utf-8") as stream:
         blocks = _started(blocks)
         if format is Format.JSON:
             write_json(stream, layout, blocks)
@@ -65,6 +73,7 @@ def write_table(
             write_json_lines(stream, layout, blocks)
         else:
             delimiter, decimal_mark = _dialect(format, table)
+            delimiter = (replaced and replaced.delimiter) or delimiter
             write_delimited(stream, layout, blocks, delimiter=delimiter, decimal_mark=decimal_mark, raw=raw)
 
 
@@ -92,11 +101,16 @@ def _standard_output() -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _text_output(target: Path | None) -> Iterator[IO[str]]:
+def _text_output(target: Path | None, encoding: str) -> Iterator[IO[str]]:
     if target is None:
         yield sys.stdout
         return
     with replacing(target) as file:
-        stream = io.TextIOWrapper(file, "utf-8", errors="backslashreplace", newline="")
-        yield stream
+        is_unicode = codecs.lookup(encoding).name.startswith("utf")
+        stream = io.TextIOWrapper(file, encoding, errors="backslashreplace" if is_unicode else "strict", newline="")
+        try:
+            yield stream
+        except UnicodeEncodeError as error:
+            letter = quoted(error.object[error.start])
+            raise TableError(f"{target} is {encoding} text, which has no {letter}", "give -o another name") from None
         stream.detach()  # Flushes, and leaves the closing to `replacing`.

@@ -1,7 +1,7 @@
 """Writes CSV and TSV a column at a time: one search of a whole column shows that most need no quote or apostrophe."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from datetime import date
 from decimal import Decimal
 from types import NoneType
@@ -37,24 +37,25 @@ _HARMLESS: dict[type, Callable[[Any], str]] = {
 def write_delimited(
     stream: IO[str], layout: Layout, blocks: Iterable[Block], *, delimiter: str, decimal_mark: str, raw: bool
 ) -> None:
-    dialect = _Dialect(delimiter, decimal_mark, raw)
+    dialect = _Dialect(delimiter, decimal_mark, range(len(layout.names)) if raw else layout.kept)
     stream.write(dialect.lines([[name] for name in layout.header]))
     for block in blocks:
         stream.write(dialect.lines(layout.as_came(block, at) for at in range(len(layout.names))))
 
 
 class _Dialect:
-    def __init__(self, delimiter: str, decimal_mark: str, raw: bool) -> None:
+    def __init__(self, delimiter: str, decimal_mark: str, raw: Container[int]) -> None:
+        """`raw` has the positions of the columns that get no apostrophe."""
         self._delimiter, self._decimal_mark, self._raw = delimiter, decimal_mark, raw
         self._needs_quotes = re.compile(rf'["\r\n{re.escape(delimiter)}]').search
 
     def lines(self, columns: Iterable[list[Any]]) -> str:
-        texts = [self._column(column) for column in columns]
+        texts = [self._column(column, at in self._raw) for at, column in enumerate(columns)]
         if len(texts) == 1:  # An empty line would be no row at all.
             return "".join([(text or '""') + "\n" for text in texts[0]])
         return "\n".join(map(self._delimiter.join, zip(*texts, strict=True))) + "\n"
 
-    def _column(self, column: list[Any]) -> list[str]:
+    def _column(self, column: list[Any], is_raw: bool) -> list[str]:
         try:
             joined = "\0".join(column)
         except TypeError:
@@ -63,7 +64,7 @@ class _Dialect:
             may_run = may_run or any(letter in joined for letter in "iN")  # -inf, -Infinity and -NaN
         else:
             may_run = True
-        if may_run and not self._raw and _any_runs(joined, len(column)):
+        if may_run and not is_raw and _any_runs(joined, len(column)):
             column = [f"'{text}" if _CELL_RUNS.match(text) else text for text in column]
         if any(mark in joined for mark in (self._delimiter, '"', "\n", "\r")):
             needs_quotes = self._needs_quotes

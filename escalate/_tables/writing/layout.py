@@ -1,6 +1,7 @@
 """Which columns an output has, and where each one's content is found in a block."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import time, timedelta
 from operator import itemgetter
 from typing import Any
 
@@ -12,15 +13,29 @@ class Layout:
     """The input's columns, then the new fields. A field with a column's name takes its place.
 
     `header` is as the input wrote it, `names` as formulas know it, and `computed` maps a position to its field.
+    `aliases` has the columns' other names. `in_place` is for an output that replaces the input.
     """
 
-    def __init__(self, header: Sequence[str], columns: Sequence[str], fields: Sequence[str]) -> None:
+    def __init__(
+        self,
+        header: Sequence[str],
+        columns: Sequence[str],
+        fields: Sequence[str],
+        aliases: Mapping[str, str] | None = None,
+        *,
+        in_place: bool = False,
+    ) -> None:
+        places = {name: name for name in fields}
+        places |= {name: own for name, own in (aliases or {}).items() if name in places and own not in places}
         known = set(columns)
-        added = [name for name in fields if name not in known]
-        self.names = [*columns, *added]
+        added = [name for name in fields if places[name] not in known]
+        self.names = [*(header if in_place else columns), *added]
         self.header = [*header, *added]
-        positions = {name: at for at, name in enumerate(self.names)}
-        self.computed = {positions[name]: name for name in fields}
+        positions = {name: at for at, name in enumerate([*columns, *added])}
+        self.computed = {positions[places[name]]: name for name in fields}
+        self.in_place = in_place
+        self.kept = set(range(len(columns) if in_place else 0)) - self.computed.keys()
+        """The positions whose cells are written back as they are."""
 
     def as_came(self, block: Block, at: int) -> list[Any]:
         """One column: the input's cells, or a field's values, among which may be a `Failed`."""
@@ -30,11 +45,15 @@ class Layout:
 
     def typed(self, block: Block, at: int) -> list[Any]:
         """One column as values. A failed field is None, but an input cell that fits no type is kept as it came."""
-        name = self.names[at]
+        if at in self.kept:
+            return self.as_came(block, at)
+        name = self.computed.get(at, self.names[at])
         if at not in self.computed and not (name and name in block.values[0]):
             return [None if cell == "" else cell for cell in self.as_came(block, at)]
         values = list(map(itemgetter(name), block.values))
-        if Failed not in set(map(type, values)):
+        # Times are values only to the formulas that calculate with them.
+        as_came = {Failed} if at in self.computed else {Failed, time, timedelta}
+        if as_came.isdisjoint(map(type, values)):
             return values
         spares = [None] * len(values) if at in self.computed else self.as_came(block, at)
-        return [spare if type(value) is Failed else value for value, spare in zip(values, spares, strict=True)]
+        return [spare if type(value) in as_came else value for value, spare in zip(values, spares, strict=True)]

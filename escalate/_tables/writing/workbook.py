@@ -12,6 +12,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from escalate._tables.errors import TableError, quoted
 from escalate._tables.reading import Block
+from escalate._tables.reading.source import Sheet
 from escalate._tables.writing.layout import Layout
 from escalate._tables.writing.text import cell_text
 
@@ -28,7 +29,7 @@ _UNSPELLABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[
 _USE_CSV = "write a .csv or .jsonl file instead"
 
 
-def write_workbook(file: IO[bytes], layout: Layout, blocks: Iterator[Block]) -> None:
+def write_workbook(file: IO[bytes], layout: Layout, blocks: Iterator[Block], replaced: Sheet | None) -> None:
     from openpyxl import Workbook
     from openpyxl.writer.excel import ExcelWriter
 
@@ -37,7 +38,9 @@ def write_workbook(file: IO[bytes], layout: Layout, blocks: Iterator[Block]) -> 
     rows = _rows(layout, blocks)
     first_rows = list(islice(rows, _ROWS_MEASURED))
     book = Workbook(write_only=True)
-    sheet = _Sheet(book.create_sheet("Sheet1"), layout.names)
+    if replaced:
+        book.properties = replaced.properties
+    sheet = _Sheet(book.create_sheet(replaced.title if replaced else "Sheet1"), layout.names)
     try:
         sheet.start(first_rows)
         for row in chain(first_rows, rows):

@@ -2,6 +2,7 @@
 
 import operator as op
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from decimal import localcontext
 from itertools import compress
 from typing import Annotated, Any, get_args
@@ -13,11 +14,12 @@ from exprlang._library.sheet.coercion import NUMERIC, to_amount, to_decimal
 from exprlang._library.sheet.criteria import meeting
 from exprlang._library.sheet.grids import Grid
 from exprlang._library.sheet.mathematics import total
-from exprlang._library.sheet.parameters import AmountRange, Cell, Range, has_decimal, repeating
+from exprlang._library.sheet.parameters import AmountRange, Cell, NumberRange, Range, has_decimal, repeating
 from exprlang._library.sheet.registry import sheet_function
 from exprlang._library.sheet.statistics import extreme, mean
 
 Conditions = Annotated[Any, repeating(Range, Cell)]
+TestedAmounts = Annotated[Grid, replace(get_args(AmountRange)[1], stands_in=True)]
 OptionalAmountRange = Annotated[Grid | None, get_args(AmountRange)[1]]
 
 
@@ -104,7 +106,7 @@ def countifs(budget: Budget, *tested_and_criteria: Conditions) -> int:
 
 
 @sheet_function(omitted_is_default=True)
-def sumif(budget: Budget, tested: AmountRange, criterion: Cell, numbers: OptionalAmountRange = None) -> Any:
+def sumif(budget: Budget, tested: TestedAmounts, criterion: Cell, numbers: OptionalAmountRange = None) -> Any:
     """The sum of the values that meet the criterion, or of the `numbers` at the same places.
 
     > =SUMIF({5,10,15}, ">5")
@@ -126,7 +128,7 @@ def sumifs(budget: Budget, numbers: AmountRange, *tested_and_criteria: Condition
 
 
 @sheet_function(omitted_is_default=True)
-def averageif(budget: Budget, tested: AmountRange, criterion: Cell, numbers: OptionalAmountRange = None) -> Any:
+def averageif(budget: Budget, tested: TestedAmounts, criterion: Cell, numbers: OptionalAmountRange = None) -> Any:
     """The mean of the values that meet the criterion, or of the `numbers` at the same places.
 
     > =AVERAGEIF({0,10,15}, "<>0")
@@ -146,7 +148,7 @@ def averageifs(budget: Budget, numbers: AmountRange, *tested_and_criteria: Condi
 
 
 @sheet_function()
-def minifs(budget: Budget, numbers: Range, *tested_and_criteria: Conditions) -> Any:
+def minifs(budget: Budget, numbers: NumberRange, *tested_and_criteria: Conditions) -> Any:
     """The smallest number or earliest date where every list meets the criterion that follows it; 0 if there is none.
 
     > =MINIFS({3,1,4}, {"a","b","a"}, "a")
@@ -156,7 +158,7 @@ def minifs(budget: Budget, numbers: Range, *tested_and_criteria: Conditions) -> 
 
 
 @sheet_function()
-def maxifs(budget: Budget, numbers: Range, *tested_and_criteria: Conditions) -> Any:
+def maxifs(budget: Budget, numbers: NumberRange, *tested_and_criteria: Conditions) -> Any:
     """The largest number or latest date where every list meets the criterion that follows it; 0 if there is none.
 
     > =MAXIFS({3,9,4}, {"a","b","a"}, "a")

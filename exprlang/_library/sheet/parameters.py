@@ -32,6 +32,10 @@ class Coercion(Reading):
     """If any number of any such parameter is a `Decimal`, they all become one."""
     holds_amounts: bool = False
     """For a range: whether the body computes with its cells, and exactly so only if one is a `Decimal`."""
+    skips_text: bool = False
+    """For a range: whether the body wants its numbers, and passes over its text without an error."""
+    stands_in: bool = False
+    """Whether it does so only when the call leaves out its last argument, the range of numbers."""
     needs_argument: bool = False
     """Whether leaving it empty gives #N/A, unless it has a default."""
     spreads: bool = False
@@ -146,8 +150,10 @@ StrictWhole = Annotated[int, strict(_whole)]
 
 Range = Annotated[Grid, Coercion(_range)]
 """Every cell, with its shape. Faults within it are the body's to deal with."""
-AmountRange = Annotated[Grid, Coercion(_range, holds_amounts=True)]
+AmountRange = Annotated[Grid, Coercion(_range, holds_amounts=True, skips_text=True)]
 """A range whose cells the body adds, multiplies or averages."""
+NumberRange = Annotated[Grid, Coercion(_range, skips_text=True)]
+"""A range among whose numbers the body chooses."""
 Anything = Annotated[Any, Coercion(lambda value, _: value)]
 """One value, a fault or a list that is not yet admitted: for a body that only passes it on."""
 Argument = Annotated[
@@ -157,9 +163,10 @@ Argument = Annotated[
 
 # In a range these skip blanks, text, TRUE and FALSE; a value that is typed in is coerced.
 _NUMBER_TYPES = frozenset(NUMERIC)
-Numbers = Annotated[Any, Coercion(_each(to_number, _numeric_cells), spreads=True, as_typed=_NUMBER_TYPES)]
-Amounts = Annotated[Any, Coercion(_each(to_amount, _numeric_cells), exact=True, spreads=True, as_typed=_NUMBER_TYPES)]
-NumericCells = Annotated[Any, Coercion(_numeric_cells, spreads=True, as_typed=_NUMBER_TYPES)]
+_NUMERIC_CELLS = Coercion(_numeric_cells, spreads=True, skips_text=True, as_typed=_NUMBER_TYPES)
+Numbers = Annotated[Any, replace(_NUMERIC_CELLS, prepare=_each(to_number, _numeric_cells))]
+Amounts = Annotated[Any, replace(_NUMERIC_CELLS, prepare=_each(to_amount, _numeric_cells), exact=True)]
+NumericCells = Annotated[Any, _NUMERIC_CELLS]
 """Like `Numbers`, but ints, dates and `Decimal`s stay what they are."""
 Logicals = Annotated[Any, Coercion(_logicals, spreads=True, as_typed=_NUMBER_TYPES | {bool})]
 Texts = Annotated[Any, Coercion(_texts, spreads=True)]

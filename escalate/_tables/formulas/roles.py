@@ -1,0 +1,85 @@
+"""What a function or an operator takes each of its arguments for, as its declaration says."""
+
+from collections.abc import Iterator, Sequence
+from datetime import time, timedelta
+from decimal import Decimal
+from typing import get_args
+
+from escalate._tables.reading.expectations import Role
+from exprlang._library.registry import Function
+from exprlang._library.sheet.registry import SheetFunction
+from exprlang._tree import Call, Chain, Comparison, Constant, Node, children
+
+_ARITHMETIC = frozenset("+ - * / // %".split())
+_ORDERINGS = frozenset("< <= > >=".split())
+
+
+def roles_in(node: Node) -> Iterator[tuple[Node, Role]]:
+    for function, arguments, keywords in _applications(node):
+        literals = [each.value for each in arguments if isinstance(each, Constant)]
+        is_test = isinstance(node, Comparison) or function.returns is bool
+        for place, argument in enumerate(arguments):
+            role: Role | None
+            if is_test and function.name not in _ORDERINGS and any(each is None or each == "" for each in literals):
+                role = Role.GUARDED
+            elif isinstance(function, SheetFunction):
+                role = _in_sheet(function, place, len(arguments))
+            else:
+                keyword = place - len(arguments) + len(keywords)
+                role = _in_python(function, keywords[keyword] if keyword >= 0 else place, children(node))
+            if role:
+                yield argument, role
+
+
+def _applications(node: Node) -> Iterator[tuple[Function, Sequence[Node], Sequence[str]]]:
+    if isinstance(node, Call):
+        yield node.function, node.arguments, node.keywords
+    elif isinstance(node, Chain | Comparison):
+        left = node.first
+        for link in node.links:
+            yield link.function, (left, link.operand), ()
+            # Further on in a chain, the left operand is a result and no column.
+            left = link.operand if isinstance(node, Comparison) else Constant(0, 0, 0)
+
+
+def _in_sheet(function: SheetFunction, place: int, count: int) -> Role | None:
+    coercion, parameter = function.coercion(place), function.parameter(place)
+    declared = get_args(parameter.declared.annotation)[:1] if parameter else ()
+    if coercion.skips_text and not (coercion.stands_in and count == len(function.parameters)):
+        return Role.AGGREGATED
+    if declared == (str,) or (function.returns is str and coercion.spreads):
+        return Role.TEXT
+    if coercion.single and (coercion.exact or declared in ((int,), (float,), (Decimal,))):
+        return Role.NUMBER
+    if function.name in _ARITHMETIC | _ORDERINGS:
+        return Role.NUMBER
+    if function.returns is bool and count == 1:
+        return Role.GUARDED
+    return Role.VALUE if function.returns is bool or function.returns is int or coercion.single else None
+
+
+def _in_python(function: Function, place: int | str, operands: Sequence[Node]) -> Role | None:
+    """`operands` are those of the whole chain."""
+    parameter = function.parameter(place)
+    types = (parameter and parameter.types) or frozenset()
+    if any(isinstance(each, Call) and each.function.returns is timedelta for each in operands):
+        return Role.DURATION
+    if time in types or timedelta in types:
+        return Role.VALUE if time in types else Role.DURATION
+    if (
+        any(map(_is_text, operands))
+        or function.returns is str
+        or function.name == "slice"
+        or (str in types and list not in types)
+    ):
+        return Role.TEXT
+    if function.name in _ARITHMETIC:
+        return Role.DURATION
+    is_compared = function.name in _ORDERINGS or function.name in ("==", "!=")
+    return Role.VALUE if is_compared or (isinstance(place, int) and function.takes_items(place)) else None
+
+
+def _is_text(node: Node) -> bool:
+    if isinstance(node, Constant):
+        return type(node.value) is str and node.value != ""
+    return isinstance(node, Call) and node.function.returns is str

@@ -1,0 +1,194 @@
+"""Columns that would give a wrong value in silence, for their type or their name."""
+
+import json
+
+import pytest
+
+from tests.cli.command import in_process
+
+SPENT = "task,spent\nsand,01:30:00\npaint,26:15:00\ndry,00:45:00\n"
+SHIFTS = "start,end\n9:00,17:30\n10:00,1:15 PM\n"
+MONEY = "day,amount,paid,qty\n2026-01-02,7.00 DR,Yes,1\n2026-01-03,900.00 CR,No,2\n"
+
+
+def values(command, path, formula, *more):
+    done = in_process(command, path, "--field", "x", formula, "--to", "jsonl", *more)
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line)["x"] for line in done.stdout.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("content", "command", "formula", "expected"),
+    [
+        (SPENT, "report", "=SUM(spent)*24", [28.5]),
+        (SPENT, "report", "=AVERAGE(spent)*24", [9.5]),
+        (SPENT, "report", "=COUNT(spent)", [3]),
+        (SPENT, "report", '=COUNTIF(spent,">1:00")', [2]),
+        (SPENT, "report", '=SUMIF(task,"sand",spent)*24', [1.5]),
+        (SPENT, "report", "sum(spent, timedelta(0)) / timedelta(hours=1)", [28.5]),
+        (SPENT, "run", "spent > timedelta(hours=1)", [True, True, False]),
+        (SPENT + "wait,-0:30\n,NA\n", "report", "=ROUND(SUM(spent)*24,6)", [28]),
+        ('spent\n"1 day, 2:15:00"\nP0DT1H45M0S\n', "report", "=ROUND(SUM(spent)*24,6)", [28]),
+        ('[{"spent": "1:30:00"}, {"spent": null}]', "report", "=SUM(spent)*24", [1.5]),
+        (SHIFTS, "run", "=ROUND((end-start)*24,6)", [8.5, 3.25]),
+        (SHIFTS, "run", "(end - start) / timedelta(hours=1)", [8.5, 3.25]),
+        (SHIFTS, "run", "=start>TIME(9,30,0)", [False, True]),
+        (SHIFTS, "run", "start < end", [True, True]),
+        (SHIFTS, "run", "hour(end)", [17, 13]),
+        (SHIFTS, "report", "max(start)", ["10:00:00"]),
+    ],
+)
+def test_times_and_durations_are_values_to_formulas_that_calculate(table, content, command, formula, expected):
+    assert values(command, table(content), formula) == expected
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("start", "9:00"),
+        ('start == "9:00"', True),
+        ('=start="9:00"', True),
+        ('=start&"h"', "9:00h"),
+        ("=LEFT(start,1)", "9"),
+        ('=IF(start="","",start)', "9:00"),
+        ("=TIMEVALUE(start)*24", 9),
+        ("start[:1]", "9"),
+        ("len(start)", 4),
+        ('f"{start}"', "9:00"),
+        ('start + "-" + end', "9:00-17:30"),
+        ('split(start, ":")', ["9", "00"]),
+    ],
+)
+def test_they_stay_text_to_other_formulas(table, formula, expected):
+    assert values("run", table(SHIFTS), formula)[0] == expected
+
+
+def test_times_sort_as_times_and_a_stray_fails_its_row(table):
+    assert in_process("run", table(SHIFTS), "--sort", "start").stdout == SHIFTS
+    assert '"start":"9:00"' in in_process("run", table(SHIFTS), "--sort", "start", "--json").stdout
+    done = in_process("report", table(SPENT + "wait,soon\n"), "--field", "h", "=SUM(spent)*24")
+    assert (done.returncode, done.stdout) == (1, "h\n28.5\n")
+    assert "`soon` in column `spent` is not a duration" in done.stderr
+
+
+def test_sandboxed_python_gets_a_duration_if_it_asks_for_one(table):
+    assert values("run", table(SPENT), "spent.total_seconds()", "--sandbox", "process") == [5400, 94500, 2700]
+
+
+@pytest.mark.parametrize(
+    ("formula", "more", "cell"),
+    [
+        *[(f"={name}(amount)", (), "7.00 DR") for name in ("SUM", "AVERAGE", "MAX", "MEDIAN", "SUMPRODUCT")],
+        ('=SUMIF(amount,">0")', (), "7.00 DR"),
+        ('=SUMIF(qty,">0",amount)', (), "7.00 DR"),
+        ('=MAXIFS(amount,qty,">0")', (), "7.00 DR"),
+        ("=SUM(IF(qty>1,amount,0))", (), "7.00 DR"),
+        ("=SUM(amount)", ("--by", "day"), "7.00 DR"),
+        ("=SUM(a)", ("--derive", "a", "=LEFT(amount,4)"), "7.00"),
+        ("t", ("--total", "t", "=SUM(amount)"), "7.00 DR"),
+        ("=SUM(qty)", ("--text", "qty"), "1"),
+        ("=SUM(paid)", (), "True"),
+    ],
+)
+def test_a_numeric_aggregate_of_no_numbers_fails_and_shows_a_cell(table, formula, more, cell):
+    done = in_process("report", table(MONEY), "--field", "n", formula, *more)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert f"such as `{cell}` in row 2" in done.stderr.partition("error")[2]
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [("=COUNT(amount)", 0), ('=SUMIF(amount,"*DR",qty)', 1), ("=SUM(LEN(amount))", 16), ("=SUM(paid*1)", 1)],
+)
+def test_other_aggregates_take_text(table, formula, expected):
+    assert values("report", table(MONEY), formula) == [expected]
+
+
+def test_a_rows_sum_notes_the_text_that_it_passes_over(table):
+    done = in_process("run", table("a,b\n1,open\n"), "--field", "c", "=SUM(a,b)")
+    assert (done.returncode, done.stdout) == (0, "a,b,c\n1,open,1\n")
+    assert "`open` in row 2, which SUM and its like pass over" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("cells", "formula", "expected"),
+    [
+        ("41E3 52E1 9A44", "qty", "41E3"),
+        ("41E3 52E1 9A44", "part", "41E3"),
+        ("41E3 52E1 100", "qty", "41E3"),
+        ("41E3 52E1", "lower(part)", "41E3"),
+        ("41E3 52E1", 'part == "41E3"', "41E3"),
+        ("1e3 2e3", "part * 2", 1000),
+        ("1e3 2.5e3", "qty", 1000),
+        ("1E+3 2E-3", "qty", 1000),
+    ],
+)
+def test_a_code_with_an_e_is_no_number(table, cells, formula, expected):
+    path = table("part,qty\n" + "".join(f"{cell},1\n" for cell in cells.split()))
+    assert json.loads(in_process("run", path, "--field", "x", formula, "--json").stdout)[0]["part"] == expected
+
+
+@pytest.mark.parametrize(
+    "cell", ["1-1-21", "3-Mar-21", "(5)", "5-", "+49", "555 123 456", "no", "03.04.2026", '"1,234"']
+)
+def test_an_unread_column_is_retyped_on_a_guess_only_with_a_note(table, cell):
+    path = table(f"c,n\n{cell},1.5\n")
+    done = in_process("run", path, "--json")
+    assert f"`{cell.strip(chr(34))}` in column `c`" in done.stderr
+    assert json.loads(in_process("run", path, "--json", "--text", "c").stdout)[0]["c"] == cell.strip('"')
+    assert not in_process("run", path).stderr
+
+
+@pytest.mark.parametrize("cell", ["5", "1.234", "2026-01-05", "31/01/2026", "true", "$5", '"1,234.5"', "text"])
+def test_what_is_no_guess_gets_no_note(table, cell):
+    assert not in_process("run", table(f"c,n\n{cell},1\n"), "--json").stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_noted"),
+    [
+        *[(("--field", "x", formula), True) for formula in ("=m/1000", "=1+m", "=m<5", "=ROUND(m,0)", "=-m")],
+        (("--derive", "d", "m", "--where", "=d<5"), True),
+        (("--field", "x", "=m*2", "--field", "y", "=ISBLANK(m)"), True),
+        (("--field", "x", '=IF(ISBLANK(m),"",m/1000)'), False),
+        (("--field", "x", '=IF(m="NA","",m/1000)'), False),
+        (("--field", "x", "=m/1000", "--where", "m is not None"), False),
+        (("--field", "x", "=m=3"), False),
+        (("--field", "x", "coalesce(m, 0) * 2"), False),
+        (("--total", "x", "=AVERAGE(m)"), False),
+    ],
+)
+def test_a_note_counts_the_missing_cells_that_pass_for_zero(table, arguments, is_noted):
+    done = in_process("run", table("m,n\n3,1\nNA,1\n,1\nNA,1\n4,1\n"), *arguments)
+    assert done.returncode == 0
+    assert ("2 cells of column `m`, the first `NA` in row 3" in done.stderr) is is_noted
+
+
+@pytest.mark.parametrize(
+    ("arguments", "output"),
+    [
+        (("run", "--field", "t", "price * qty + PRICE"), "PRICE,Qty,t\n2,3,8\n"),
+        (("run", "--field", "price", "=price+1", "--sort", "qty"), "PRICE,Qty\n3,3\n"),
+        (("run", "--where", "price > 1", "--text", "qty", "--to", "jsonl"), '{"PRICE":2,"Qty":"3"}\n'),
+        (("report", "--by", "qty", "--field", "price", "sum(price)"), "qty,price\n3,2\n"),
+        (("run", "--field", "t", "price.bit_length()", "--sandbox", "process"), "PRICE,Qty,t\n2,3,2\n"),
+    ],
+)
+def test_a_name_means_the_one_column_that_differs_only_in_case(table, arguments, output):
+    done = in_process(arguments[0], table("PRICE,Qty\n2,3\n"), *arguments[1:])
+    assert (done.returncode, done.stdout) == (0, output)
+    assert "`price` is taken for the column `PRICE`" in done.stderr
+
+
+def test_rules_and_check_take_it_too(table, toml):
+    path, rules = table("PRICE\n2\n"), toml("[[rules]]\nname = 'dear'\nwhen = 'price > 1'")
+    assert in_process("rules", rules, path).stdout == "PRICE,rule\n2,dear\n"
+    done = in_process("check", rules, "price * 2", "--table", path)
+    assert done.returncode == 0
+    assert "is taken for the column" in done.stderr
+
+
+def test_a_name_is_not_taken_for_one_of_two_columns_nor_from_a_field(table):
+    assert "no field `price`" in in_process("run", table("PRICE,Price\n2,3\n"), "--field", "t", "price").stderr
+    done = in_process("run", table("PRICE\n2\n"), "--field", "price", "PRICE + 1", "--field", "t", "price")
+    assert (done.stdout, done.stderr) == ("PRICE,price,t\n2,3,3\n", "")
