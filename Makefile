@@ -8,9 +8,14 @@ WORKERS ?= 2
 # A file stays with one worker, so that its fixtures are made once.
 TEST_WITHOUT_VM := pytest -m "not vm" --numprocesses $(WORKERS) --dist loadfile
 
-.PHONY: help demo test lint docs playground
+# What `make quick` leaves to `make test`: these start guests, servers or browsers, build wheels, or compare CPU times.
+SLOW_TESTS := bench costs docs examples firecracker fuzz packaging playground properties rig sandboxes service \
+	triage/test_bounds.py
+
+.PHONY: help demo quick test lint docs playground
 help:
 	@echo 'make demo           compute fields over an example table'
+	@echo 'make quick          run the tests that matter for most changes, in under two minutes'
 	@echo 'make test           run every test, ending with test-vm'
 	@echo 'make test-vm        run the tests that need real Firecracker'
 	@echo 'make test-lowest    run all but test-vm on the lowest declared dependency versions'
@@ -23,6 +28,9 @@ help:
 
 demo: $(VENV_READY)
 	@$(PYTHON) docs/examples/demo.py
+
+quick: $(VENV_READY)
+	$(PYTHON) -m $(TEST_WITHOUT_VM) --quiet $(SLOW_TESTS:%=--ignore tests/%)
 
 test: $(VENV_READY)
 	$(PYTHON) -m $(TEST_WITHOUT_VM)

@@ -1,4 +1,7 @@
-r"""Patterns. They are RE2's: no lookaround or backreferences, and `\w`, `\d` and `\b` know only ASCII (use `\pL`)."""
+r"""Patterns. They are RE2's: no lookaround or backreferences, and `\w`, `\d` and `\b` know only ASCII (use `\pL`).
+They find what Python's `re` finds, empty matches included, except that `$` is the very end, `\s` lacks `\v`, and a
+repeated group that can be empty may match otherwise.
+"""
 
 import re
 

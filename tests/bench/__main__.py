@@ -5,14 +5,14 @@ import sys
 
 from exprlang import FormulaError
 from tests.bench.report import Figure, machine, table
-from tests.bench.sections import DEFAULT, SECTIONS
+from tests.bench.sections import SECTIONS
 from tests.bench.workloads import WrongResult
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
     choices = ", ".join(SECTIONS)
-    parser.add_argument("sections", nargs="*", default=DEFAULT, metavar="SECTION", help=f"any of {choices}")
+    parser.add_argument("sections", nargs="*", default=list(SECTIONS), metavar="SECTION", help=f"any of {choices}")
     names = parser.parse_args().sections
     if unknown := [name for name in names if name not in SECTIONS]:
         parser.error(f"there is no section {unknown[0]!r}; choose from {choices}")

@@ -1,10 +1,12 @@
-"""The latency of one small job in a Firecracker guest: cold-booted, restored, and waiting in a pool."""
+"""The latency of a small job in a Firecracker guest (cold-booted, restored, waiting in a pool), and of its loss."""
 
 import argparse
 import datetime as dt
 import statistics
 import sys
+import threading
 import time
+from contextlib import suppress
 
 from escalate import Engine, SandboxError
 from escalate._sandboxes import exchange
@@ -19,10 +21,9 @@ _FILLING_SECONDS = 600
 _IDLE_SECONDS = 2.0  # For the last guest's teardown, and the next one's rehearsal.
 
 
-def started_by(start):
-    """Seconds from asking for a guest to having its answer."""
-    job = Job(
-        source=SOURCE,
+def job_of(source):
+    return Job(
+        source=source,
         now=dt.datetime.now(dt.UTC),
         missing_is_none=False,
         limits=Limits(),
@@ -31,12 +32,29 @@ def started_by(start):
         timeout=60.0,
         rows=[b'{"name":"ada"}'],
     )
-    began = time.perf_counter()
+
+
+def started_by(start):
+    """Seconds from asking for a guest to having its answer."""
+    job, began = job_of(SOURCE), time.perf_counter()
     guest = start()
     try:
         (answer,) = exchange.run_job(guest.channel, job)
         assert answer == ANSWER, answer
         return time.perf_counter() - began
+    finally:
+        guest.destroy()
+
+
+def loss_noticed():
+    """Seconds from killing Firecracker in the middle of a job to the caller's error."""
+    guest = FirecrackerLauncher(memory_bytes=MEMORY_BYTES).launch()
+    threading.Timer(_IDLE_SECONDS, guest.vmm.process.kill).start()
+    killed = time.perf_counter() + _IDLE_SECONDS
+    try:
+        with suppress(SandboxError):
+            exchange.run_job(guest.channel, job_of("while True:\n    pass\n1"))
+        return time.perf_counter() - killed
     finally:
         guest.destroy()
 
@@ -61,6 +79,7 @@ def measure(boots, calls):
         "cold boot": [started_by(launcher.machine().boot) for _ in range(boots)],
         "restore": [started_by(launcher.launch) for _ in range(calls)],
     }
+    samples["killed"] = [loss_noticed()]
     with Engine(memory_bytes=MEMORY_BYTES, cpu_seconds=30) as engine:
         engine.evaluate(SOURCE, {"name": "ada"})
         samples["warm"] = [warm(engine) for _ in range(calls)]

@@ -14,7 +14,9 @@ from timeit import Timer
 
 import exprlang
 from tests.bench import peers
+from tests.bench.bounds import bounds
 from tests.bench.everyday import EVERYDAY
+from tests.bench.memory import memory, tenants
 from tests.bench.report import Figure, table
 from tests.bench.tables import tables
 from tests.bench.timing import Entrant, calls, race
@@ -191,6 +193,6 @@ def startup():
 
 
 SECTIONS = {
-    each.__name__: each for each in (core, declared, cached, first, many, wide, startup, everyday, sheet, tables)
+    each.__name__: each
+    for each in (core, declared, cached, tenants, first, many, wide, startup, everyday, sheet, tables, memory, bounds)
 }
-DEFAULT = ["core", "declared", "cached", "first", "many", "wide", "startup", "everyday", "sheet", "tables"]

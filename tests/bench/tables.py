@@ -14,6 +14,8 @@ from typing import NamedTuple
 from tests.bench.report import Figure, table
 from tests.bench.workloads import WrongResult
 
+PROGRAM = Path(sysconfig.get_path("scripts"), "exprlang")
+
 _MANY_ROWS = 1_000_000
 _FEW_ROWS = 100_000
 _TURNS = 3
@@ -71,20 +73,20 @@ def compare(folder, rows, turns):
     write_orders(source, rows)
     fields = [part for name, formula in FIELDS.items() for part in ("--field", name, formula)]
     commands = [
-        [Path(sysconfig.get_path("scripts"), "exprlang"), "run", source, *fields, "-o", ours],
+        [PROGRAM, "run", source, *fields, "-o", ours],
         [sys.executable, "-c", _BY_HAND, source, theirs],
     ]
-    costs = zip(*([_cost(command) for command in commands] for _ in range(turns)), strict=True)
+    costs = zip(*([cost_of(command) for command in commands] for _ in range(turns)), strict=True)
     filecmp.clear_cache()
     if not filecmp.cmp(ours, theirs, shallow=False):
         raise WrongResult(f"on {rows:,} rows, `exprlang run` and the loop wrote different files")
     return [Cost(min(each.cpu_seconds for each in of), max(each.megabytes for each in of)) for of in costs]
 
 
-def _cost(command):
+def cost_of(command, exit_code=0, **options):
     measuring = [sys.executable, "-S", "-c", _MEASURE, *map(os.fspath, command)]
-    status, seconds, peak = subprocess.check_output(measuring, text=True).split()
-    if status != "0":
+    status, seconds, peak = subprocess.check_output(measuring, text=True, **options).split()
+    if os.waitstatus_to_exitcode(int(status)) != exit_code:
         raise WrongResult(f"{command[0]} failed")
     return Cost(float(seconds), int(peak) / 1e6)
 

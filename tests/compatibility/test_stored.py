@@ -1,5 +1,9 @@
-"""What users stored under a released version opens whole. A version's folder is never edited, only added to."""
+"""What users stored under a released version opens whole.
 
+`v1/` is what commit 77bbec2 released, and never changes. A later release gets a folder of its own.
+"""
+
+import hashlib
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,6 +14,11 @@ from tests.language.cases import read_cases
 
 V1 = Path(__file__).with_name("v1")
 COMMANDS = {"fields": ["run", "--formulas"], "report": ["report", "--formulas"], "rules": ["rules"]}
+
+
+def test_the_released_files_are_unchanged():
+    content = b"".join(path.name.encode() + b"\0" + path.read_bytes() for path in sorted(V1.iterdir()))
+    assert hashlib.sha256(content).hexdigest() == "1c254af997c7945ec5e2efe516f6224f45e05a9f04e051a9f39c9287b0b97b2a"
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -2,7 +2,6 @@
 
 import ast
 import subprocess
-import time
 
 import pytest
 
@@ -73,12 +72,10 @@ def test_every_row_is_computed(start, table, tmp_path, monkeypatch, options, gue
 
 def test_without_firecracker_the_command_gives_the_cause_and_the_choices(start, tmp_path, monkeypatch):
     monkeypatch.setenv("EXPRLANG_HOME", str(tmp_path / "empty"))
-    began = time.monotonic()
     process = start(*SPREAD, *LABEL)
     messages, _ = finish(process)
 
     assert process.returncode == 3
-    assert time.monotonic() - began < 30
     assert (kvm.detail if (kvm := check_kvm()).status == "failed" else "has no firecracker") in messages
     assert "--sandbox process" in messages
 
