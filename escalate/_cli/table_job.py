@@ -25,7 +25,6 @@ from escalate._tables.formulas.definitions import Formulas, Source
 from escalate._tables.formulas.inputs import match_case
 from escalate._tables.formulas.uses import Named, find_uses
 from escalate._tables.reading import Block, open_table
-from escalate._tables.reading.expectations import Manner, Role, Use
 from escalate._tables.reading.origin import status_of
 from escalate._tables.writing import Layout, in_place, needs_values, write_table
 from escalate._tables.writing.files import require_writable
@@ -81,8 +80,6 @@ class Job:
         self._progress.show("checking the table")
         wanted = self.rows.columns if writes_cells and needs_values(self._format) and not self.is_in_place else ()
         uses = find_uses(self.rows.named_formulas, [*self.rows.conditions, *later])
-        for name in self._writing.sort_names:
-            uses.setdefault(name.text, []).append(Use(None, Manner.PYTHON, name, Role.VALUE))
         self._survey = self.table.survey(needed=self.rows.inputs(also_read), wanted=wanted, uses=uses)
         self._progress.clear()
         if self.is_in_place:

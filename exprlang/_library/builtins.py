@@ -273,7 +273,8 @@ def _add_one_by_one(budget: Budget, items: Sequence[Any], total: Any) -> Any:
             total = BINARY["+"].body(budget, total, item)
         except Mismatch as error:
             message = f"`sum` cannot add {describe(item)} to {describe(total)}"
-            raise Mismatch(message, skip_blanks_hint(item) or error.hint) from None
+            start = "start from a duration: sum(items, timedelta(0))" if type(item) is timedelta else None
+            raise Mismatch(message, skip_blanks_hint(item) or start or error.hint) from None
     return total
 
 

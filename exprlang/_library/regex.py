@@ -112,7 +112,11 @@ class Pattern:
         thousands, rest = divmod(len(data[start:end].decode()) - 1, _MOST_REPEATS)
         filler = f".{{0,{_MOST_REPEATS}}}" * thousands + f".{{0,{rest}}}"
         closing = r"\E" if any(each["open"] is not None for each in _ESCAPE.finditer(source)) else ""
-        padded = compile_pattern(budget, f"(?:{source}{closing})((?s:{filler}))")
+        try:
+            padded = compile_pattern(budget, f"(?:{source}{closing})((?s:{filler}))")
+        except BadValue:
+            problem = f"the pattern {quoted(shorten(source))} matches both nothing and a very long text at one place"
+            raise BadValue(problem, "make it match at least one character, as with + in place of *") from None
         budget.spend((end - start) * (4 + padded.width) >> 6)
         *spans, (stop, _) = _spans(padded.compiled.fullmatch(data, start, end), self.compiled.groups + 1)
         return [(start, stop), *spans[1:]]

@@ -150,6 +150,7 @@ def test_what_is_no_guess_gets_no_note(table, cell):
         *[(("--field", "x", formula), True) for formula in ("=m/1000", "=1+m", "=m<5", "=ROUND(m,0)", "=-m")],
         (("--derive", "d", "m", "--where", "=d<5"), True),
         (("--field", "x", "=m*2", "--field", "y", "=ISBLANK(m)"), True),
+        (("--field", "x", '=IF(ISNA(m),"",m/1000)'), True),
         (("--field", "x", '=IF(ISBLANK(m),"",m/1000)'), False),
         (("--field", "x", '=IF(m="NA","",m/1000)'), False),
         (("--field", "x", "=m/1000", "--where", "m is not None"), False),
@@ -192,3 +193,37 @@ def test_a_name_is_not_taken_for_one_of_two_columns_nor_from_a_field(table):
     assert "no field `price`" in in_process("run", table("PRICE,Price\n2,3\n"), "--field", "t", "price").stderr
     done = in_process("run", table("PRICE\n2\n"), "--field", "price", "PRICE + 1", "--field", "t", "price")
     assert (done.stdout, done.stderr) == ("PRICE,price,t\n2,3,3\n", "")
+
+
+PLANS = "k,planned,actual,end\nA,09:30,09:30,09:30\nB,13:00,13:05,open\nC,14:00,14:00,open\n"
+
+
+@pytest.mark.parametrize(
+    ("formula", "more", "expected"),
+    [
+        ("=planned=actual", ("--derive", "y", "=LEFT(actual,2)"), [True, False, True]),
+        ("planned == actual", ("--where", 'planned >= "09:00"'), [True, False, True]),
+        ("=actual>planned", ("--text", "planned"), [False, True, False]),
+        ("=planned<>end", (), [False, True, True]),
+        ("=planned=d", ("--derive", "d", '="09:"&30'), [True, False, False]),
+        ("k + planned", (), ["A09:30", "B13:00", "C14:00"]),
+        ("len(planned)", ("--derive", "y", "=HOUR(planned)", "--where", "planned <= actual"), [5, 5, 5]),
+        ('=IF(HOUR(planned)<12,planned,"late")', ("--sort", "end"), ["09:30", "late", "late"]),
+        ("planned.zfill(6)", ("--sort", "planned", "--sandbox", "process"), ["009:30", "013:00", "014:00"]),
+    ],
+)
+def test_a_time_is_never_set_against_text(table, formula, more, expected):
+    assert values("run", table(PLANS), formula, *more) == expected
+
+
+def test_a_note_says_why_times_stay_text(table):
+    done = in_process("report", table(SPENT), "--field", "h", "=SUM(spent)", "--derive", "d", "=LEFT(spent,1)")
+    assert done.returncode == 1
+    assert "stay text, as field `d` takes them for text" in done.stderr
+
+
+@pytest.mark.parametrize("cells", ["1e5 2e6 TBD 500", "10e4 2e6 TBD 500"])
+def test_numbers_with_an_e_stay_numbers_to_arithmetic(table, cells):
+    path = table("v\n" + cells.replace(" ", "\n"))
+    done = in_process("run", path, "--field", "x", "v * 2", "--derive", "y", 'f"{v:.1f}"', "--to", "jsonl")
+    assert [json.loads(line)["x"] for line in done.stdout.splitlines()] == [2e5, 4e6, None, 1000]

@@ -70,6 +70,7 @@ def test_a_report_and_rules_are_held_to_the_same(table, toml):
         (PLAIN + "tbd,6\n", ADD, 1, "a,b,c\n1,2,2\n3,4,6\ntbd,6,\n"),
         (PLAIN + ",7\n", ("--field", "a", "a * 2"), 1, "a,b\n2,2\n6,4\n,7\n"),
         ("a,b\n1,@ada\n", ("--field", "c", "b"), 0, "a,b,c\n1,@ada,'@ada\n"),
+        ("a,b\r\n1,2\r\n", ADD, 0, "a,b,c\n1,2,2\n"),
         ("a\tb\n1\t2\n", ADD, 0, "a\tb\tc\n1\t2\t2\n"),
         *[
             ("a,b\n1,Genève\n".encode(e), ADD, 0, "a,b,c\n1,Genève,2\n".encode(e))
@@ -142,11 +143,19 @@ def test_json_keeps_its_keys_and_the_text_that_formulas_read_as_values(tmp_path)
     assert json.loads(path.read_text()) == [rows[0] | {"c": "2026-01-31"}, rows[1] | {"c": None}]
 
 
+def test_json_lines_stay_lines_under_either_suffix(tmp_path):
+    path = tmp_path / "table.json"
+    path.write_text('{"a":1}\n{"a":2}\n')
+    assert in_process("run", path, *ADD, "-o", path).returncode == 0
+    assert path.read_text() == '{"a":1,"c":2}\n{"a":2,"c":4}\n'
+
+
 def workbook(path, change=lambda sheet: None):
     book = openpyxl.Workbook()
     book.active.title, book.properties.creator = "Orders", "Accounts"
     for row in ["a", "b", "d"], [1, " 007", date(2026, 1, 5)], ["3", "NA", timedelta(hours=30)]:
         book.active.append(row)
+    book.active.column_dimensions["B"].width, book.active.freeze_panes = 55, "B2"
     change(book.active)
     book.save(path)
     return path
@@ -158,6 +167,9 @@ def workbook(path, change=lambda sheet: None):
         (lambda sheet: sheet.parent.create_sheet("Notes"), "the sheet `Notes`"),
         (lambda sheet: setattr(sheet.parent.create_sheet("Old"), "sheet_state", "veryHidden"), "the sheet `Old`"),
         (lambda sheet: sheet.insert_rows(1) or sheet.cell(1, 1, "Title"), "row 1"),
+        (lambda sheet: sheet.cell(1, 2, date(2026, 1, 1)), "the type of cell B1"),
+        (lambda sheet: sheet.cell(2, 3, date(1900, 2, 1)), "the date in cell C2"),
+        (lambda sheet: setattr(sheet["A1"], "font", Font(color="FF0000")), "formatting of cell A1"),
         (lambda sheet: sheet.cell(2, 2, "=1+1"), "formulas"),
         (lambda sheet: sheet.cell(2, 2, "#REF!"), "the error in cell B2"),
         (lambda sheet: setattr(sheet["A2"], "number_format", "0%"), "formatting of cell A2"),
@@ -183,6 +195,7 @@ def test_a_plain_workbook_keeps_its_cells_and_its_name_time_after_time(tmp_path)
         book = openpyxl.load_workbook(path)
         assert list(book["Orders"].values) == [(*row, added) for row, added in zip(before, ["c", 2, 6], strict=True)]
         assert book.properties.creator == "Accounts"
+        assert (book.active.column_dimensions["B"].width, book.active.freeze_panes) == (55, "B2")
 
 
 def test_a_read_only_file_is_not_replaced(table, tmp_path):

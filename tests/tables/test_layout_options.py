@@ -38,15 +38,15 @@ def test_quotes_that_swallow_rows_get_a_note(tmp_path):
 
 
 def test_comments_are_skipped_on_request_and_rows_keep_their_numbers(tmp_path):
-    path = saved(tmp_path, '# nightly; "draft\n#,note\n1,"a\n# kept"\n# 12" rack, gone, too\n2,b\n')
+    path = saved(tmp_path, '# nightly; "draft\n#,note\n1,"a\n# kept"\n# 12" rack, gone, too\n#,also\n2,b\n')
     assert read(path, skip_comments=True) == (
         [{"#": 1, "note": "a\n# kept"}, {"#": 2, "note": "b"}],
-        "--skip-comments leaves out 2 lines",
+        "--skip-comments leaves out 3 lines",
     )
-    assert "row 5" in in_process("run", path, "--skip-comments", "--where", "=1/({#}-2)>0").stderr
+    assert "row 6" in in_process("run", path, "--skip-comments", "--where", "=1/({#}-2)>0").stderr
 
 
-@pytest.mark.parametrize("comment", ["#old", "# one, two", "# one, two, three"])
+@pytest.mark.parametrize("comment", ["#old", "#old,too", "# one, two", "# one, two, three"])
 def test_a_comment_among_the_rows_names_the_option(tmp_path, comment):
     assert "--skip-comments" in in_process("run", saved(tmp_path, f"a,b\n1,2\n{comment}\n3,4\n")).stderr
 

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from escalate._tables.reading import Block
+from escalate._tables.reading.times import read_duration
 
 _ROWS_AT_ONCE = 100  # Writing copies them several times, and their size is not known.
 _LAST = (9,)
@@ -44,6 +45,8 @@ def _rank(value: object) -> tuple[Any, ...] | None:
     match value:
         case int() | float():
             return (0, value) if value == value else None
+        case str() if ":" in value and len(value) < 20 and (span := read_duration(value)) is not None:
+            return 3, span
         case str():
             return (4, value.casefold(), value) if value else None
         case Decimal():

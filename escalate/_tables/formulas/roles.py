@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import time, timedelta
-from decimal import Decimal
+from itertools import pairwise
 from typing import get_args
 
 from escalate._tables.reading.expectations import Role
@@ -31,6 +31,12 @@ def roles_in(node: Node) -> Iterator[tuple[Node, Role]]:
                 yield argument, role
 
 
+def sums_in(node: Node) -> Iterator[tuple[Node, Node]]:
+    """The operands that Python's `+` brings together, which may be text as well as numbers."""
+    if isinstance(node, Chain) and not isinstance(node.links[0].function, SheetFunction):
+        yield from pairwise([node.first, *(link.operand for link in node.links if link.function.name == "+")])
+
+
 def _applications(node: Node) -> Iterator[tuple[Function, Sequence[Node], Sequence[str]]]:
     if isinstance(node, Call):
         yield node.function, node.arguments, node.keywords
@@ -49,34 +55,31 @@ def _in_sheet(function: SheetFunction, place: int, count: int) -> Role | None:
         return Role.AGGREGATED
     if declared == (str,) or (function.returns is str and coercion.spreads):
         return Role.TEXT
-    if coercion.single and (coercion.exact or declared in ((int,), (float,), (Decimal,))):
+    if coercion.single and (coercion.exact or declared in ((int,), (float,)) or function.name in _ARITHMETIC):
         return Role.NUMBER
-    if function.name in _ARITHMETIC | _ORDERINGS:
-        return Role.NUMBER
-    if function.returns is bool and count == 1:
-        return Role.GUARDED
-    return Role.VALUE if function.returns is bool or function.returns is int or coercion.single else None
+    if function.name in _ORDERINGS:
+        return Role.ORDERED
+    if function.returns is bool and count == 1 and not function.metered:
+        return Role.GUARDED if function.body(None) != function.body(1.0) else None
+    return Role.COMPARED if function.returns in (bool, int) else None
 
 
 def _in_python(function: Function, place: int | str, operands: Sequence[Node]) -> Role | None:
     """`operands` are those of the whole chain."""
     parameter = function.parameter(place)
     types = (parameter and parameter.types) or frozenset()
-    if any(isinstance(each, Call) and each.function.returns is timedelta for each in operands):
-        return Role.DURATION
-    if time in types or timedelta in types:
-        return Role.VALUE if time in types else Role.DURATION
-    if (
-        any(map(_is_text, operands))
-        or function.returns is str
-        or function.name == "slice"
-        or (str in types and list not in types)
-    ):
+    if timedelta in types or any(isinstance(each, Call) and each.function.returns is timedelta for each in operands):
+        return Role.ARITHMETIC
+    if time in types:
+        return Role.TIME
+    if (str in types and list not in types) or (function.returns is not str and any(map(_is_text, operands))):
         return Role.TEXT
+    if function.returns is str or str in types or function.name in ("slice", "subscript"):
+        return Role.MAYBE_TEXT
     if function.name in _ARITHMETIC:
-        return Role.DURATION
+        return Role.ARITHMETIC
     is_compared = function.name in _ORDERINGS or function.name in ("==", "!=")
-    return Role.VALUE if is_compared or (isinstance(place, int) and function.takes_items(place)) else None
+    return Role.COMPARED if is_compared or (isinstance(place, int) and function.takes_items(place)) else None
 
 
 def _is_text(node: Node) -> bool:

@@ -9,7 +9,7 @@ from itertools import islice, pairwise, permutations, product
 from typing import NamedTuple
 
 from escalate._tables.formulas.definitions import Source
-from escalate._tables.formulas.roles import roles_in
+from escalate._tables.formulas.roles import roles_in, sums_in
 from escalate._tables.reading.expectations import Manner, Role, Use
 from exprlang import Formula
 from exprlang._formula import FastFormula
@@ -23,6 +23,7 @@ from exprlang._tree import (
     Field,
     Generator,
     Let,
+    Link,
     Logic,
     Node,
     Variable,
@@ -90,6 +91,7 @@ class _Ends(NamedTuple):
 
     columns: dict[tuple[str, bool], None]  # With whether a text function lies on the way.
     literals: dict[tuple[type, object], None]  # With the type, as True equals 1.
+    has_computed_text: bool = False
 
 
 class _Flow:
@@ -100,13 +102,15 @@ class _Flow:
         self._found: dict[_Origin, _Ends] = {}
         self._meetings: list[tuple[Source, Manner, _Origin, _Origin]] = []
         self._roles: list[tuple[Source, _Origin, Role]] = []
+        self._sums: list[tuple[Source, _Origin, _Origin]] = []
 
     def add(self, source: Source, formula: Formula, names: Mapping[str, _Origin]) -> None:
         if not isinstance(formula, FastFormula):
             self._meetings += ((source, *each) for each in _sandboxed_meetings(formula.source, names))
+            self._roles += ((source, origin, Role.MAYBE_TEXT) for origin in names.values())
             for found in _SANDBOXED_CLOCK.finditer(formula.source):
                 if origin := names.get(_unquoted(found["name"])):
-                    self._roles.append((source, origin, Role.VALUE if found["of_time"] else Role.DURATION))
+                    self._roles.append((source, origin, Role.TIME if found["of_time"] else Role.ARITHMETIC))
             return
         program = formula._accelerator.program
         bound: dict[int, Node] = {}
@@ -124,6 +128,7 @@ class _Flow:
                 self._origins[node] = _passed_on(node)
             self._meetings += ((source, *each) for each in _meetings(node, sheet=program.sheet))
             self._roles += ((source, *each) for each in roles_in(node))
+            self._sums += ((source, *each) for each in sums_in(node))
 
     def uses(self, conditions: Collection[Source] = ()) -> dict[str, list[Use]]:
         """A test for blanks guards its own formula, and one among the `conditions` guards them all."""
@@ -132,6 +137,15 @@ class _Flow:
             for one, other in permutations((self._ends(left), self._ends(right))):
                 for (column, as_text), (_, literal) in product(one.columns, other.literals):
                     uses[column].append(Use(literal, Manner.AS_TEXT if as_text else manner, source))
+        compared = (
+            (source, left, right) for source, manner, left, right in self._meetings if manner is not Manner.CRITERION
+        )
+        for source, left, right in (*self._sums, *compared):
+            for one, other in permutations((self._ends(left), self._ends(right))):
+                for column in (name for name, as_text in one.columns if not as_text):
+                    if other.has_computed_text:
+                        uses[column].append(Use(None, Manner.PYTHON, source, Role.TEXT))
+                    uses[column] += (Use(None, Manner.PYTHON, source, other=name) for name, _ in other.columns)
         found = dict.fromkeys(
             (column, role, source)
             for source, origin, role in self._roles
@@ -141,9 +155,7 @@ class _Flow:
         guarded = {(name, None if at in conditions else at) for name, role, at in found if role is Role.GUARDED}
         for column, role, source in found:
             is_guarded = (column, None) in guarded or (column, source) in guarded
-            uses[column].append(
-                Use(None, Manner.PYTHON, source, Role.VALUE if role is Role.NUMBER and is_guarded else role)
-            )
+            uses[column].append(Use(None, Manner.PYTHON, source, role, is_guarded))
         return uses
 
     def _ends(self, start: _Origin) -> _Ends:
@@ -169,7 +181,10 @@ def _joined(origin: _Origin, parts: Sequence[_Ends]) -> _Ends:
         items = _items(origin) if isinstance(origin, Constant) else [_MOMENTS[function]]
         return _Ends({}, {(type(each), each): None for each in items if isinstance(each, _LITERALS)})
     columns = {(name, as_text or function in _TEXT_FUNCTIONS): None for part in parts for name, as_text in part.columns}
-    return _Ends(columns, dict.fromkeys(islice((each for part in parts for each in part.literals), _MOST_LITERALS)))
+    literals = dict.fromkeys(islice((each for part in parts for each in part.literals), _MOST_LITERALS))
+    last = origin.links[-1] if isinstance(origin, Chain) else origin
+    gives_text = isinstance(last, Call | Link) and last.function.returns is str
+    return _Ends(columns, literals, gives_text or any(part.has_computed_text for part in parts))
 
 
 def _bindings(target: object, iterable: Node) -> Iterator[tuple[int, Node]]:

@@ -23,7 +23,7 @@ _SAMPLE_CHARACTERS = 256 * 1024
 _SAMPLE_ROWS = 100
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 _ROWS_AT_ONCE = 20  # Asking for the file's position after each would slow the common case of short rows.
-_COMMENT = re.compile(r"#(?:[ #]|$)")
+_HASHED_VALUE = re.compile(r"#(?:\d\S*|[A-Z/0]+[!?]?)")  # Such as #1001 and #N/A.
 _ESCAPED_QUOTE = '\\"'
 _COMMENT_HINT = "to leave out the lines that start with #, give --skip-comments"
 _BACKSLASH_HINT = 'if a quote inside a cell is written \\", give --quotes backslash'
@@ -92,11 +92,13 @@ class Delimited(Grid):
         )
 
     def check_rows(self, numbers: list[int], rows: list[list[str]]) -> None:
-        if "comment" in self.notes or "\0#" not in "\0" + "\0".join(map(itemgetter(0), rows)):
+        count = ("\0" + "\0".join(map(itemgetter(0), rows))).count("\0#")
+        if not count or "comment" in self.notes or self._options.skip_comments:
             return
+        are_rare = 2 * count <= len(rows)  # Otherwise they are tags or colours.
         for number, row in zip(numbers, rows, strict=True):
-            is_short = len(row) < len(self.header)
-            if row[0].startswith("#") and (is_short or _COMMENT.match(row[0])) and not self._options.skip_comments:
+            is_odd = are_rare or len(row) < len(self.header) or row[0].startswith("# ")
+            if is_odd and row[0].startswith("#") and not _HASHED_VALUE.fullmatch(row[0]):
                 self.notes["comment"] = f"row {number}, {quoted(row[0])}, is read as data; {_COMMENT_HINT}"
                 return
 

@@ -11,7 +11,7 @@ from escalate._tables.errors import quoted
 from escalate._tables.formulas.definitions import BadFormula, Source
 from escalate._tables.options import DateOrder
 from escalate._tables.reading.dates import read_date
-from escalate._tables.reading.forms import CLOCK, MISSING, SHEET_ERRORS, TRUTHS, Kind, form_of_text
+from escalate._tables.reading.forms import MISSING, SHEET_ERRORS, TRUTHS, Kind, form_of_text
 from escalate._tables.reading.tally import DATES, NUMBERS, Tally
 from escalate._tables.reading.verdicts import Verdict, holds_parts, judge_text, text_option
 from exprlang import InvalidFormula
@@ -28,20 +28,31 @@ class Role(Enum):
     """What a function takes a value for."""
 
     TEXT = auto()
-    NUMBER = auto()  # In spreadsheet arithmetic or an ordering, where a blank is 0.
+    MAYBE_TEXT = auto()  # As in `len` and `str`, which take other values too.
+    NUMBER = auto()  # In spreadsheet syntax, which reads it from text if need be, and takes a blank for 0.
+    ORDERED = auto()  # In a spreadsheet ordering, where a blank is 0 too.
     AGGREGATED = auto()  # As in SUM, which passes over text.
-    DURATION = auto()  # In Python, which cannot calculate with a time of day.
-    GUARDED = auto()  # It is tested for a blank, or for its type.
-    VALUE = auto()  # Otherwise looked at, and not as text.
+    ARITHMETIC = auto()  # In Python, which can calculate with a duration but not with a time of day.
+    TIME = auto()
+    COMPARED = auto()  # Or otherwise looked at, in a way that depends on its type.
+    GUARDED = auto()  # It is tested for a blank.
 
 
 class Use(NamedTuple):
-    """A comparison with a literal, or else a role."""
+    """A comparison with a literal, or else a role, or else a meeting with another column."""
 
     literal: object
     manner: Manner
     source: Source
     role: Role | None = None
+    is_guarded: bool = False
+    other: str | None = None
+
+    @property
+    def is_as_text(self) -> bool:
+        """Digits in quotes show it too, but for a criterion's, which are read as a value."""
+        has_digits = isinstance(self.literal, str) and any(each.isdigit() or each == ":" for each in self.literal)
+        return self.role is Role.TEXT or (has_digits and self.manner is not Manner.CRITERION)
 
 
 def fitted(name: str, verdict: Verdict, tally: Tally, uses: Sequence[Use]) -> Verdict:
@@ -49,11 +60,8 @@ def fitted(name: str, verdict: Verdict, tally: Tally, uses: Sequence[Use]) -> Ve
     uses = [_as_meant(use) for use in uses]
     texts = [(use.literal, use) for use in uses if isinstance(use.literal, str)]
     roles = {use.role for use in uses}
-    is_text = Role.TEXT in roles or any(_is_like_cell(text, use) for text, use in texts)
-    if verdict.kind in NUMBERS and is_text and holds_parts(tally) and not roles & {Role.NUMBER, Role.AGGREGATED}:
+    if verdict.kind in NUMBERS and _are_parts(tally, uses):
         verdict = replace(judge_text(name, tally), caution=None)
-    elif _holds_times(verdict, tally) and not is_text and roles - {None, Role.GUARDED}:
-        verdict = Verdict(Kind.DURATION if tally.has_durations or Role.DURATION in roles else Kind.TIME)
     cautions = [verdict.caution]
     if verdict.kind is Kind.BOOLEAN and (words := [use for text, use in texts if _is_word(text, use, tally)]):
         _require_words(name, tally, words[0], [use for use in uses if isinstance(use.literal, bool)])
@@ -75,7 +83,8 @@ def fitted(name: str, verdict: Verdict, tally: Tally, uses: Sequence[Use]) -> Ve
         if marks := {word for word in marks if word in MISSING}:
             kept = f"{quoted(min(marks))} in column {quoted(name)} stays text"
             cautions.append(f"{kept} and is no blank, because a formula compares the column with it")
-    if Role.NUMBER in roles and verdict.kind not in (Kind.TEXT, Kind.OTHER) and not marks:
+    takes_zero = any(use.role in (Role.NUMBER, Role.ORDERED) and not use.is_guarded for use in uses)
+    if takes_zero and verdict.kind not in (Kind.TEXT, Kind.OTHER) and not marks:
         cautions.append(_taken_for_zero(name, tally))
     if Role.AGGREGATED in roles and verdict.kind is Kind.TEXT and not any(cautions):
         cautions.append(_passed_over(name, tally))
@@ -85,16 +94,14 @@ def fitted(name: str, verdict: Verdict, tally: Tally, uses: Sequence[Use]) -> Ve
     return replace(verdict, caution="; ".join(filter(None, cautions)) or None)
 
 
-def _holds_times(verdict: Verdict, tally: Tally) -> bool:
-    filled = tally.forms.total() - tally.of_kind(Kind.BLANK, Kind.MISSING)
-    return (
-        verdict.kind in (Kind.TEXT, Kind.OTHER) and not tally.has_native_cells and 2 * tally.forms[CLOCK] >= filled > 0
-    )
-
-
-def _is_like_cell(text: str, use: Use) -> bool:
-    """Whether the formula compares the column with digits in quotes. A criterion would read them as a value."""
-    return use.manner is not Manner.CRITERION and (any(map(str.isdigit, text)) or ":" in text)
+def _are_parts(tally: Tally, uses: Sequence[Use]) -> bool:
+    """Whether cells such as 41E3 are codes. Nobody writes a number so, but 1e5 may well be one."""
+    if not holds_parts(tally) or all(form.digits_before_e < 2 for form in tally.forms):
+        return False
+    numeric = (Role.NUMBER, Role.ORDERED, Role.AGGREGATED, Role.ARITHMETIC)
+    if any(use.role in numeric or type(use.literal) in (int, float, Decimal) for use in uses):
+        return False
+    return bool(tally.of_kind(Kind.TEXT)) or any(use.is_as_text for use in uses)
 
 
 def _taken_for_zero(name: str, tally: Tally) -> str | None:

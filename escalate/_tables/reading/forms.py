@@ -27,7 +27,7 @@ LONGEST_VALUE = 100
 
 _CODE = re.compile(r"'?(?:0[0-9]+|\+[0-9]{8,}|[0-9]{16,})")  # A float, as in a spreadsheet, keeps 15 digits.
 _PADDED = re.compile(r"'?0[0-9]")
-_PART = re.compile(r"[0-9]+[eE][0-9]+")
+_PART = re.compile(r"([0-9]+)[eE][0-9]+")
 _DOUBTFUL_NUMBER = re.compile(r"^[+(']|-$|[0-9] [0-9]+$|^[0-9]+[eE][0-9]+$")
 _GUARDED_CODE = re.compile(r'="([0-9]+)"')  # How exports keep a spreadsheet from dropping zeros.
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:\d\d)?)?", re.ASCII)
@@ -70,7 +70,7 @@ class Form(NamedTuple):
     shows: str = ""  # The decimal mark that it is evidence for.
     is_ambiguous: bool = False  # Its value depends on the decimal mark, or on the order of a date's parts.
     is_like_code: bool = False  # As a number it would lose a leading zero or digits, as 01.10 does.
-    is_like_part: bool = False  # As 41E3, which is a part's number more often than 41,000.
+    digits_before_e: int = 0  # As in 41E3, which is a part's number more often than 41,000.
     is_guess: bool = False  # Text of other meanings looks the same, as with 1-1-21, (5) and 555 123 456.
     unit: str = ""
 
@@ -151,7 +151,7 @@ def _form_with_digits(text: str, is_bare: bool) -> Form:
             shows=shows,
             is_ambiguous=differ,
             is_like_code=is_code or bool(_PADDED.match(text)),
-            is_like_part=bool(_PART.fullmatch(text)),
+            digits_before_e=len(part[1]) if (part := _PART.fullmatch(text)) else 0,
             is_guess=not unit and bool(_DOUBTFUL_NUMBER.search(text)),
             unit=unit,
         )

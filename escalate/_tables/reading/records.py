@@ -120,7 +120,7 @@ class Records(RowSource):
     def _read_document(self) -> list[Any]:
         content = self._content()
         rows = self._rows_of(document := self._parse(content, 1))
-        if rows is not document and not (len(rows) == 1 and rows[0] is document):
+        if rows is not document:
             self._extra = "the JSON around its rows"
         self._mean_size = len(content) // max(1, len(rows))
         return rows

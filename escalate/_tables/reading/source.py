@@ -22,6 +22,8 @@ class Sheet(NamedTuple):
 
     title: str
     properties: Any
+    widths: dict[int, float]  # By the column's place in the table.
+    pane: str | None
 
 
 class Chunk(NamedTuple):
@@ -50,7 +52,6 @@ class RowSource(ABC):
     format: Format
     delimiter: str | None = None
     encoding = "utf-8"
-    sheet: Sheet | None = None
     all_text = False
     has_exact_text = False
     """Whether text is deliberate, so that neither its spaces nor `NA` are tidied away."""
@@ -75,6 +76,9 @@ class RowSource(ABC):
     @property
     def batch_rows(self) -> int:
         return max(1, min(BATCH_ROWS, _BATCH_CELLS // max(1, len(self.header))))
+
+    def as_sheet(self) -> Sheet | None:
+        return None
 
     def repeated_name_hint(self) -> str:
         return "give each its own name, or if this is not the header, give --header-row"

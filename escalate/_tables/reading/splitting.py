@@ -30,7 +30,7 @@ class Rows:
         if options.quotes is Quotes.BACKSLASH:
             lines = _with_lone_backslashes_doubled(lines, delimiter)
         if options.skip_comments:
-            lines = self._uncommented(lines, f"#{delimiter}")
+            lines = self._uncommented(lines, delimiter)
         dialect = _DIALECTS.get(options.quotes, {})
         self._reader = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=is_spaced, **dialect)
         self.rows = self._marking_ends() if options.skip_comments else self._reader
@@ -39,13 +39,15 @@ class Rows:
     def line(self) -> int:
         return self._reader.line_num
 
-    def _uncommented(self, lines: Iterable[str], number_column: str) -> Iterator[str]:
+    def _uncommented(self, lines: Iterable[str], delimiter: str) -> Iterator[str]:
         """A line within a quoted cell is no comment, nor is a header whose first column is named `#`."""
+        has_table_begun = False
         for line in lines:
-            if self._is_between_rows and line.startswith("#") and not line.startswith(number_column):
+            is_header = line.startswith(f"#{delimiter}") and not has_table_begun
+            if self._is_between_rows and line.startswith("#") and not is_header:
                 self.comments += 1
                 line = "\n"
-            self._is_between_rows = False
+            self._is_between_rows, has_table_begun = False, has_table_begun or delimiter in line
             yield line
 
     def _marking_ends(self) -> Iterator[list[str]]:

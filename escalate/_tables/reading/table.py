@@ -18,6 +18,7 @@ from escalate._tables.reading.forms import Kind
 from escalate._tables.reading.origin import Origin
 from escalate._tables.reading.source import Batch, RowSource
 from escalate._tables.reading.tally import DATES, Tally
+from escalate._tables.reading.time_columns import judge_times
 from escalate._tables.reading.verdicts import Doubt, Verdict, text_option
 from exprlang._errors.wording import did_you_mean
 
@@ -47,8 +48,8 @@ class Table:
 
     def __init__(self, source: RowSource, options: ReadOptions, origin: Origin) -> None:
         self._source, self._options = source, options
-        self.name, self.format, self.sheet, self.origin = source.name, source.format, source.sheet, origin
-        self.encoding = source.encoding
+        self.name, self.format, self.encoding, self.origin = source.name, source.format, source.encoding, origin
+        self.as_sheet = source.as_sheet
         self.header = source.header
         self.columns = [_column_name(cell) for cell in self.header]
         self.delimiter = source.delimiter
@@ -95,15 +96,14 @@ class Table:
         """Check every row and type the columns. An ambiguous column is an error if `needed`, and text if `wanted`."""
         verbatim, asked = self._verbatim, {*needed, *wanted}
         aliases = {alias: column for alias, column in self.aliases.items() if alias in asked}
-        needed, uses = {self.aliases.get(name, name) for name in needed}, dict(uses or {})
-        for alias, column in aliases.items():
-            uses[column] = [*uses.get(column, ()), *uses.get(alias, ())]
+        needed, uses = {self.aliases.get(name, name) for name in needed}, self._by_column(uses or {})
         places = [at for at, name in enumerate(self.columns) if name in needed or name in wanted]
         tallies, rows = self._tally(
             self._source.batches(_SURVEY_ROWS), [at for at in places if self.columns[at] not in verbatim]
         )
         self._surveyed = list(tallies.values())
 
+        times = judge_times({self.columns[at]: tallies.get(at) for at in places if self.columns[at] in needed}, uses)
         converters, cautions, guesses = {}, list(self._source.notes.values()), []
         cautions += self.notes_on_names()
         for at in places:
@@ -111,7 +111,7 @@ class Table:
             if name in verbatim:
                 converters[at] = Converter(name, Verdict(Kind.TEXT), [], is_verbatim=True)
                 continue
-            verdict = self._judge(name, tallies[at], is_needed=name in needed)
+            verdict = times.get(name) or self._judge(name, tallies[at], is_needed=name in needed)
             if isinstance(verdict, Doubt):
                 if name in needed:
                     hint = f"{verdict.fix}, or read the column as text with {text_option(name)}"
@@ -119,8 +119,8 @@ class Table:
                 verdict = Verdict(Kind.TEXT)
             if name not in needed:
                 verdict = replace(verdict, blanks=frozenset())  # `NA` among text is passed on.
-            elif name in uses:
-                verdict = fitted(name, verdict, tallies[at], uses[name])
+            else:
+                verdict = fitted(name, verdict, tallies[at], uses.get(name, ()))
             if verdict.caution and (name in needed or verdict.kind in DATES):  # Dates are written as they were read.
                 cautions.append(verdict.caution)
             converters[at] = Converter(
@@ -155,6 +155,15 @@ class Table:
             yield Block(numbers, rows, values)
         if count != survey.rows:
             raise TableError(f"{self._source.name} changed while it was being read", "run the command again")
+
+    def _by_column(self, uses: Mapping[str, Sequence[Use]]) -> Mapping[str, Sequence[Use]]:
+        merged: dict[str, list[Use]] = defaultdict(list)
+        for name, each in uses.items():
+            own = self.aliases.get(name, name)
+            merged[own] += (
+                use._replace(other=self.aliases[use.other]) if use.other in self.aliases else use for use in each
+            )
+        return merged
 
     def _in_other_case(self, names: Iterable[str]) -> dict[str, str]:
         spellings = defaultdict(list)

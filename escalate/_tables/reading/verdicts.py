@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from escalate._tables.errors import quoted
 from escalate._tables.options import DateOrder
 from escalate._tables.reading.dates import read_day
-from escalate._tables.reading.forms import MEASURE, MISSING_IN_TEXT, TEXT, TRUTHS, Kind
+from escalate._tables.reading.forms import MEASURE, MISSING_IN_TEXT, TRUTHS, Kind
 from escalate._tables.reading.numbers import MARKS, read_number
 from escalate._tables.reading.tally import DATES, NUMBERS, Example, Tally
 
@@ -51,8 +51,6 @@ def family_of(tally: Tally) -> Kind:
     family = max(counts, key=counts.__getitem__)
     if family is Kind.FLOAT and tally.of_kind(Kind.CODE) and not tally.count(lambda form: form.marks != form.whole):
         return Kind.TEXT
-    if family is Kind.FLOAT and tally.forms[TEXT] and holds_parts(tally):
-        return Kind.TEXT
     if family is Kind.BOOLEAN and not tally.has_native_cells and not tally.truths & {"true", "false"}:
         # Yes, no and maybe are three answers; a lone F or N is a letter.
         is_lone_letter = tally.truths in ({"f"}, {"t"}, {"n"}, {"f", "n"})
@@ -83,8 +81,8 @@ def is_more_than_numbers(tally: Tally) -> bool:
 
 def holds_parts(tally: Tally) -> bool:
     """Whether some numbers are like 41E3, and no other has a fraction or an exponent."""
-    others = tally.count(lambda form: form.marks != form.whole and not form.is_like_part)
-    return not others and any(form.is_like_part for form in tally.forms)
+    others = tally.count(lambda form: form.marks != form.whole and not form.digits_before_e)
+    return not others and any(form.digits_before_e for form in tally.forms)
 
 
 def guessed_cell(tally: Tally, verdict: Verdict) -> Example | None:
@@ -175,9 +173,6 @@ def judge_text(name: str, tally: Tally) -> Verdict:
     elif numbers > tally.of_kind(Kind.CODE) > 0:
         row, cell = tally.first(lambda form: form.kind is Kind.CODE)
         caution = f"column {quoted(name)} is text, because {quoted(cell)} in row {row} is a code"
-    elif holds_parts(tally):
-        row, cell = tally.first(lambda form: form.is_like_part)
-        caution = f"column {quoted(name)} is text, because {quoted(cell)} in row {row} stands among codes"
     elif 2 * tally.forms[MEASURE] > texts:
         cell = tally.examples[MEASURE].cell
         caution = f"column {quoted(name)} is text, because cells such as {quoted(cell)} have more than a number"
@@ -226,7 +221,7 @@ def _mixed_units(name: str, tally: Tally) -> str | None:
 def _codes_among_numbers(name: str, tally: Tally) -> str | None:
     if not any(form.is_like_code for form in tally.forms) and not holds_parts(tally):
         return None
-    row, cell = tally.first(lambda form: form.is_like_code or form.is_like_part)
+    row, cell = tally.first(lambda form: form.is_like_code or form.digits_before_e)
     reading = f"column {quoted(name)} is read as numbers, though {quoted(cell)} in row {row} may be a code"
     return f"{reading}: to keep its digits, give {text_option(name)}"
 

@@ -18,7 +18,7 @@ from escalate._tables.reading.forms import Uncomputed
 from escalate._tables.reading.grid import CHUNK_BYTES, CHUNK_ROWS, Grid
 from escalate._tables.reading.margins import extent, filled
 from escalate._tables.reading.source import CELL_CHARACTERS, Chunk, Sheet, gathered
-from escalate._tables.reading.workbook_extras import extra_in
+from escalate._tables.reading.workbook_extras import extra_in, view_of
 from escalate._tables.reading.workbook_parts import FORMULA, load_values, search, transitional
 
 _MIB = 1024 * 1024
@@ -47,7 +47,6 @@ class Workbook(Grid):
                 self._archive = stack.enter_context(zipfile.ZipFile(file))
                 self._book = stack.enter_context(closing(load_values(file)))
                 self._sheet = sheet = self._choose(self._book.worksheets, options.sheet)
-                self.sheet = Sheet(sheet.title, self._book.properties)
                 formulas = None
                 if any(search(self._archive, sheet._worksheet_path, FORMULA)):
                     formulas = load_workbook(file, read_only=True, keep_links=False)[sheet.title]
@@ -78,6 +77,11 @@ class Workbook(Grid):
             for each in found
             if first_row <= int(each[2]) <= last_row
         ]
+
+    def as_sheet(self) -> Sheet:
+        widths, pane = view_of(self._archive, self._sheet._worksheet_path, self._margin + len(self.header))
+        in_table = {at - self._margin: width for at, width in widths.items() if at >= self._margin}
+        return Sheet(self._sheet.title, self._book.properties, in_table, pane)
 
     def extra(self) -> str | None:
         with warnings.catch_warnings(action="ignore"):

@@ -61,9 +61,10 @@ def write_table(
     if target is None and format is Format.XLSX and sys.stdout.isatty():
         raise TableError("a workbook cannot be shown on a terminal", "name a file with -o OUT.xlsx")
     replaced = table if layout.in_place else None
+    format = replaced.format if replaced else format
     if format is Format.XLSX:
         with _standard_output() if target is None else replacing(target) as file:
-            write_workbook(file, layout, _started(blocks), replaced.sheet if replaced else None)
+            write_workbook(file, layout, _started(blocks), replaced.as_sheet() if replaced else None)
         return
     with _text_output(target, replaced.encoding if replaced else "utf-8") as stream:
         blocks = _started(blocks)

@@ -13,6 +13,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from escalate._tables.errors import TableError, quoted
 from escalate._tables.reading import Block
 from escalate._tables.reading.source import Sheet
+from escalate._tables.reading.workbook_extras import FIRST_DAY
 from escalate._tables.writing.layout import Layout
 from escalate._tables.writing.text import cell_text
 
@@ -20,7 +21,6 @@ SHEET_ROWS = 1_048_576
 _SHEET_COLUMNS = 16_384
 _CELL_CHARACTERS = 32_767
 _EXACT_BELOW = 10**15  # Excel keeps 15 digits.
-_FIRST_DAY = date(1900, 3, 1).toordinal()  # Spreadsheets disagree about earlier days, or have none.
 _MOST_PLACES_SHOWN = 6
 _ROWS_MEASURED = 200
 _NARROWEST, _WIDEST = 10, 50
@@ -42,7 +42,7 @@ def write_workbook(file: IO[bytes], layout: Layout, blocks: Iterator[Block], rep
         book.properties = replaced.properties
     sheet = _Sheet(book.create_sheet(replaced.title if replaced else "Sheet1"), layout.names)
     try:
-        sheet.start(first_rows)
+        sheet.start(first_rows, replaced)
         for row in chain(first_rows, rows):
             sheet.append(row)
         # `book.save` would leave its archive open on a full disk, to print a traceback when it is collected.
@@ -73,15 +73,16 @@ class _Sheet:
         self._sheet, self._names, self._new_cell = sheet, names, WriteOnlyCell
         self._rows = 0
 
-    def start(self, sample: list[Sequence[object]]) -> None:
+    def start(self, sample: list[Sequence[object]], replaced: Sheet | None) -> None:
         """Write the header. Columns are sized now, since a date in a narrow one shows as ####."""
         from openpyxl.styles import Font
         from openpyxl.utils import get_column_letter
 
         for at, column in enumerate(zip(self._names, *sample, strict=True), 1):
-            width = max(len(cell_text(value)) for value in column) + 2
-            self._sheet.column_dimensions[get_column_letter(at)].width = min(max(width, _NARROWEST), _WIDEST)
-        self._sheet.freeze_panes = "A2"
+            width = min(max(max(len(cell_text(value)) for value in column) + 2, _NARROWEST), _WIDEST)
+            kept = replaced and replaced.widths.get(at - 1)
+            self._sheet.column_dimensions[get_column_letter(at)].width = kept or width
+        self._sheet.freeze_panes = (replaced and replaced.pane) or "A2"
         cells = [
             self._new_cell(self._sheet, cell) if isinstance(cell, str) else cell for cell in self._cells(self._names)
         ]
@@ -125,7 +126,7 @@ class _Sheet:
                 return cell
             case datetime() | time() if value.tzinfo is not None:
                 pass
-            case date() if value.toordinal() >= _FIRST_DAY:
+            case date() if value.toordinal() >= FIRST_DAY:
                 return value
             case time():
                 return value
