@@ -4,6 +4,12 @@ import json
 
 import pytest
 
+from escalate._tables.formulas import roles
+from escalate._tables.formulas.definitions import Source
+from escalate._tables.formulas.uses import find_uses
+from exprlang import Environment
+from exprlang._library import FUNCTIONS
+from exprlang._library.sheet import SHEET_FUNCTIONS
 from tests.cli.command import in_process
 
 SPENT = "task,spent\nsand,01:30:00\npaint,26:15:00\ndry,00:45:00\n"
@@ -150,6 +156,7 @@ def test_what_is_no_guess_gets_no_note(table, cell):
         *[(("--field", "x", formula), True) for formula in ("=m/1000", "=1+m", "=m<5", "=ROUND(m,0)", "=-m")],
         (("--derive", "d", "m", "--where", "=d<5"), True),
         (("--field", "x", "=m*2", "--field", "y", "=ISBLANK(m)"), True),
+        (("--field", "x", '=IF(ISNUMBER(m),m/1000,"")', "--decimal"), False),
         (("--field", "x", '=IF(ISNA(m),"",m/1000)'), True),
         (("--field", "x", '=IF(ISBLANK(m),"",m/1000)'), False),
         (("--field", "x", '=IF(m="NA","",m/1000)'), False),
@@ -227,3 +234,21 @@ def test_numbers_with_an_e_stay_numbers_to_arithmetic(table, cells):
     path = table("v\n" + cells.replace(" ", "\n"))
     done = in_process("run", path, "--field", "x", "v * 2", "--derive", "y", 'f"{v:.1f}"', "--to", "jsonl")
     assert [json.loads(line)["x"] for line in done.stdout.splitlines()] == [2e5, 4e6, None, 1000]
+
+
+@pytest.mark.parametrize("decimal", [False, True])
+def test_every_function_may_be_given_columns(decimal):
+    env, tried = Environment(decimal=decimal), 0
+    for name in [*FUNCTIONS, *(f"={name}" for name in SHEET_FUNCTIONS)]:
+        for text in (f"{name}({','.join('abc'[:count])})" for count in (1, 2, 3)):
+            if env.check(text).ok:
+                assert find_uses([("x", Source(text, "x"), env.compile(text))]).keys() <= set("abc")
+                tried += 1
+    assert tried > 400
+
+
+def test_each_operand_of_a_long_sum_is_looked_at_once(monkeypatch):
+    looked_at, text = [], "+".join("a" * 500)
+    monkeypatch.setattr(roles, "_is_text", looked_at.append)
+    find_uses([("x", Source(text, "x"), Environment().compile(text))])
+    assert len(looked_at) == 500

@@ -15,18 +15,21 @@ _ORDERINGS = frozenset("< <= > >=".split())
 
 
 def roles_in(node: Node) -> Iterator[tuple[Node, Role]]:
+    operands = children(node)
+    has_text = any(map(_is_text, operands))
+    has_duration = any(isinstance(each, Call) and each.function.returns is timedelta for each in operands)
     for function, arguments, keywords in _applications(node):
-        literals = [each.value for each in arguments if isinstance(each, Constant)]
-        is_test = isinstance(node, Comparison) or function.returns is bool
+        is_test = (isinstance(node, Comparison) or function.returns is bool) and function.name not in _ORDERINGS
+        is_guard = is_test and any(isinstance(each, Constant) and each.value in (None, "") for each in arguments)
         for place, argument in enumerate(arguments):
             role: Role | None
-            if is_test and function.name not in _ORDERINGS and any(each is None or each == "" for each in literals):
+            if is_guard:
                 role = Role.GUARDED
             elif isinstance(function, SheetFunction):
                 role = _in_sheet(function, place, len(arguments))
             else:
                 keyword = place - len(arguments) + len(keywords)
-                role = _in_python(function, keywords[keyword] if keyword >= 0 else place, children(node))
+                role = _in_python(function, keywords[keyword] if keyword >= 0 else place, has_text, has_duration)
             if role:
                 yield argument, role
 
@@ -59,20 +62,20 @@ def _in_sheet(function: SheetFunction, place: int, count: int) -> Role | None:
         return Role.NUMBER
     if function.name in _ORDERINGS:
         return Role.ORDERED
-    if function.returns is bool and count == 1 and not function.metered:
-        return Role.GUARDED if function.body(None) != function.body(1.0) else None
+    if function.returns is bool and count == 1:
+        return Role.GUARDED if function.finds_blanks else None
     return Role.COMPARED if function.returns in (bool, int) else None
 
 
-def _in_python(function: Function, place: int | str, operands: Sequence[Node]) -> Role | None:
-    """`operands` are those of the whole chain."""
+def _in_python(function: Function, place: int | str, has_text: bool, has_duration: bool) -> Role | None:
+    """The last two tell of the operands of the whole call or chain."""
     parameter = function.parameter(place)
     types = (parameter and parameter.types) or frozenset()
-    if timedelta in types or any(isinstance(each, Call) and each.function.returns is timedelta for each in operands):
+    if timedelta in types or has_duration:
         return Role.ARITHMETIC
     if time in types:
         return Role.TIME
-    if (str in types and list not in types) or (function.returns is not str and any(map(_is_text, operands))):
+    if (str in types and list not in types) or (function.returns is not str and has_text):
         return Role.TEXT
     if function.returns is str or str in types or function.name in ("slice", "subscript"):
         return Role.MAYBE_TEXT

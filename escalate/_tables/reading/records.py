@@ -3,7 +3,7 @@
 import json
 from collections import Counter, deque
 from collections.abc import Iterator
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from itertools import islice, repeat
 from typing import Any
 
@@ -60,7 +60,7 @@ class Records(RowSource):
         found = [self._extra] if self._extra else []
 
         def number(text: str) -> None:
-            if not self._is_exact and Decimal(repr(float(text))) != Decimal(text):
+            if not self._is_exact and not _fits_a_float(text):
                 found.append(f"digits of the number {quoted(text)}")
             elif self._is_exact and type(_decimal(text)) is str:
                 found.append(f"the number {quoted(text)}")
@@ -193,6 +193,13 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _decimal(text: str) -> Decimal | str:
     number = Decimal(text)
     return number if abs(number.adjusted()) < 1000 else text
+
+
+def _fits_a_float(text: str) -> bool:
+    try:
+        return Decimal(repr(float(text))) == Decimal(text)
+    except InvalidOperation:  # Its exponent is beyond a `Decimal`'s too.
+        return False
 
 
 def _untagged(cell: Any) -> object:

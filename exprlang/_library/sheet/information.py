@@ -10,7 +10,7 @@ from exprlang._library.sheet.parameters import Cell, Scalar, StrictAmount
 from exprlang._library.sheet.registry import sheet_function
 
 
-@sheet_function()
+@sheet_function(finds_blanks=True)
 def isblank(value: Cell) -> bool:
     """Whether the value is a blank, which is a field that holds `None`. Empty text is not.
 
@@ -20,7 +20,7 @@ def isblank(value: Cell) -> bool:
     return value is None
 
 
-@sheet_function()
+@sheet_function(finds_blanks=True)
 def isnumber(value: Cell) -> bool:
     """Whether the value is a number, a date or a time. Text that looks like one is not, nor is NaN or infinity.
 

@@ -33,12 +33,15 @@ class SheetFunction(Function):
         steps: int = 0,
         omitted_is_default: bool = False,
         gives_reference: bool = False,
+        finds_blanks: bool = False,
     ) -> None:
         super().__init__(body, name or body.__name__.removesuffix("_").replace("_", ".").upper(), steps=steps)
         self.omitted_is_default = omitted_is_default
         """What an empty argument, as in `F(1,,3)`, stands for: the parameter's default, or else a blank."""
         self.gives_reference = gives_reference
         """Whether its result counts as a cell, not as a value typed in."""
+        self.finds_blanks = finds_blanks
+        """Whether it is a test that tells a blank from every number."""
         self._coercions = [_coercion(each.reading) for each in self._positional]
         rest = _coercion(self._rest.reading) if self._rest else None
         self._repeated = (rest.cycle or (rest,)) if rest else ()
@@ -181,14 +184,24 @@ SHEET_FUNCTIONS: dict[str, SheetFunction] = {}
 
 
 def sheet_function(
-    *, steps: int = 2, also: Sequence[str] = (), omitted_is_default: bool = False, gives_reference: bool = False
+    *,
+    steps: int = 2,
+    also: Sequence[str] = (),
+    omitted_is_default: bool = False,
+    gives_reference: bool = False,
+    finds_blanks: bool = False,
 ) -> Callable[[_Body], _Body]:
     """Declare a spreadsheet function: `stdev_s` is STDEV.S, and `not_` is NOT. `also` gives it more names."""
 
     def declare(body: _Body) -> _Body:
         for name in (None, *also):
             function = SheetFunction(
-                body, name, steps=steps, omitted_is_default=omitted_is_default, gives_reference=gives_reference
+                body,
+                name,
+                steps=steps,
+                omitted_is_default=omitted_is_default,
+                gives_reference=gives_reference,
+                finds_blanks=finds_blanks,
             )
             SHEET_FUNCTIONS[function.name] = function
         return body
