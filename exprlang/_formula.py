@@ -108,8 +108,7 @@ class FastFormula(Formula):
         super().__init__(evaluator, program.source, returns=returns, fields=fields, tier="fast", evaluate=evaluate)
 
     def evaluate_many(self, rows: Iterable[Row], *, return_errors: bool = False) -> Iterator[Any]:
-        self._many = self._accelerator.function(many=True)
-        return self._accelerator.evaluate_many(rows, return_errors)
+        return self._evaluate_many(rows, return_errors, None)
 
     def explain(self, row: Row = NO_FIELDS) -> "Explanation":
         from exprlang._authoring.explanation_tree import explain  # Most programs never need it.
@@ -117,8 +116,11 @@ class FastFormula(Formula):
         return explain(self._accelerator.program, row)
 
     def _outcomes(self, rows: Iterable[Row], now: datetime | None) -> Iterator[Any]:
-        self._many = self._accelerator.function(many=True)
-        return self._accelerator.evaluate_many(rows, True, now)
+        return self._evaluate_many(rows, True, now)
+
+    def _evaluate_many(self, rows: Iterable[Row], return_errors: bool, now: datetime | None) -> Iterator[Any]:
+        self._many = self._accelerator.function(many=True)  # The accelerator holds it only weakly.
+        return self._accelerator.evaluate_many(rows, return_errors, now)
 
     def _place_of(self, name: str) -> Stretch:
         nodes = walk(self._accelerator.program.root)

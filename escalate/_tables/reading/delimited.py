@@ -114,12 +114,9 @@ class Delimited(Grid):
                     return
 
     def _broken(self, number: int, error: csv.Error) -> TableError:
-        is_too_long = "field limit" in str(error)
-        if is_too_long:
-            problem, hint = (
-                f"a cell is longer than {CELL_CHARACTERS:,} characters",
-                "look for a quote that is never closed",
-            )
+        if "field limit" in str(error):
+            problem = f"a cell is longer than {CELL_CHARACTERS:,} characters"
+            hint = "look for a quote that is never closed"
         else:
             ending = "is never closed" if "end of data" in str(error) else "does not end where it should"
             problem, hint = f"a quoted cell {ending}", 'close the quote, and write a quote inside a cell as ""'

@@ -70,7 +70,7 @@ class Grid(RowSource):
         asked = self._options.header_row
         head = self._first_rows(after=(asked or 1) - 1)
         if asked and (not head or head[0][0] != asked):
-            raise self.error(asked, "--header-row names an empty row", "count rows from 1, the empty ones included")
+            raise self._empty_header(asked)
         if not head:
             raise TableError(f"{self.name} is empty", "the first row must name the columns")
         at = 0 if asked else find_header(_shifted(head, indent(row for _, row in head)))
@@ -108,6 +108,9 @@ class Grid(RowSource):
             return f"if the names go on in the row below, give --header-row {rows}; or give each its own name"
         return super().repeated_name_hint()
 
+    def _empty_header(self, row: int) -> TableError:
+        return self.error(row, "--header-row names an empty row", "count rows from 1, the empty ones included")
+
     def _first_rows(self, after: int) -> list[Numbered]:
         head: list[Numbered] = []
         size = 0
@@ -123,7 +126,7 @@ class Grid(RowSource):
         first, last = self.header_row, self._last_header_row
         rows = [(first, top), *(each for each in self._head if each[0] <= last)]
         if rows[-1][0] != last:
-            raise self.error(last, "--header-row names an empty row", "count rows from 1, the empty ones included")
+            raise self._empty_header(last)
         del self._head[: len(rows) - 1]
         self._extra = f"the header's rows {first} to {last}, which are read as one"
         merged = [(row, start - self._margin, end - self._margin) for row, start, end in self.merged(first, last)]

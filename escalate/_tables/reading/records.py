@@ -73,8 +73,9 @@ class Records(RowSource):
             parse_float=number, parse_constant=lambda text: found.append(quoted(text)), object_pairs_hook=members
         )
         for content in (line for _, line in self._lines()) if self._document is None else [self._content()]:
-            if not found:
-                decoder.decode(content)
+            if found:
+                break
+            decoder.decode(content)
         return found[0] if found else None
 
     def _batch(self, chunk: Chunk) -> Batch:

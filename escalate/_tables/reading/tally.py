@@ -80,6 +80,10 @@ class Tally:
     def of_kind(self, *kinds: Kind) -> int:
         return self.count(lambda form: form.kind in kinds)
 
+    @property
+    def filled(self) -> int:
+        return self.forms.total() - self.of_kind(Kind.BLANK, Kind.MISSING)
+
     def first(self, test: Callable[[Form], object]) -> Example:
         return min(example for form, example in self.examples.items() if test(form))
 

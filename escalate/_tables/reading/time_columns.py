@@ -28,7 +28,7 @@ def judge_times(tallies: Mapping[str, Tally | None], uses: Mapping[str, Sequence
         meets_text = any(_is_text(tallies[other]) for other in met.intersection(tallies).difference(times))
         of_group = [use for name in group for use in uses.get(name, ())]
         roles, as_text = {use.role for use in of_group}, next((use for use in of_group if use.is_as_text), None)
-        has_strays = any(times[name].forms[CLOCK] < _filled(times[name]) for name in group)
+        has_strays = any(times[name].forms[CLOCK] < times[name].filled for name in group)
         if as_text and roles & _NEED_VALUES:
             for name in group:
                 caution = f"the times in column {quoted(name)} stay text, as {as_text.source.label} takes them for text"
@@ -41,13 +41,9 @@ def judge_times(tallies: Mapping[str, Tally | None], uses: Mapping[str, Sequence
     return verdicts
 
 
-def _filled(tally: Tally) -> int:
-    return tally.forms.total() - tally.of_kind(Kind.BLANK, Kind.MISSING)
-
-
 def _holds_times(tally: Tally) -> bool:
-    return not tally.has_native_cells and 2 * tally.forms[CLOCK] >= _filled(tally) > 0 and _is_text(tally)
+    return not tally.has_native_cells and 2 * tally.forms[CLOCK] >= tally.filled and _is_text(tally)
 
 
 def _is_text(tally: Tally | None) -> bool:
-    return tally is None or (family_of(tally) is Kind.TEXT and _filled(tally) > 0)
+    return tally is None or (family_of(tally) is Kind.TEXT and tally.filled > 0)

@@ -40,7 +40,7 @@ class Doubt:
 
 def family_of(tally: Tally) -> Kind:
     """What at least half of the cells are: FLOAT stands for all numbers and DATE for all dates."""
-    filled = tally.forms.total() - tally.of_kind(Kind.BLANK, Kind.MISSING)
+    filled = tally.filled
     if tally.of_kind(Kind.OTHER):
         return Kind.OTHER
     counts = {
@@ -109,10 +109,11 @@ def judge_numbers(
 ) -> Verdict | Doubt:
     """`files_mark` is asked when the column has no evidence, and is told whether Python would read it as it is."""
     fix = "give the decimal mark with --decimal-mark '.' or --decimal-mark ','"
-    is_inferred = mark is None and not any(_votes(tally).values())
+    is_inferred = False
     if mark is None:
         votes = _votes(tally)
-        if any(votes.values()):
+        is_inferred = not any(votes.values())
+        if not is_inferred:
             mark = max(votes, key=votes.__getitem__)
             if votes["."] == votes[","]:
                 point, comma = tally.first(lambda form: form.shows == "."), tally.first(lambda form: form.shows == ",")

@@ -42,17 +42,19 @@ class Workbook(Grid):
 
         try:
             with warnings.catch_warnings(action="ignore"):
-                self._check_size(stack.enter_context(zipfile.ZipFile(file)))
-                file = transitional(file, stack)
-                self._archive = stack.enter_context(zipfile.ZipFile(file))
-                self._book = stack.enter_context(closing(load_values(file)))
-                self._sheet = sheet = self._choose(self._book.worksheets, options.sheet)
-                formulas = None
-                if any(search(self._archive, sheet._worksheet_path, FORMULA)):
-                    formulas = load_workbook(file, read_only=True, keep_links=False)[sheet.title]
-                rows = self._rows(sheet, formulas, self._archive.getinfo(sheet._worksheet_path).file_size)
-                for chunk in gathered(rows, CHUNK_ROWS, CHUNK_BYTES):
-                    pickle.dump(chunk, self._spool)
+                with zipfile.ZipFile(file) as archive:
+                    self._check_size(archive)
+                    self._file = transitional(archive, stack) or file
+                self._archive = stack.enter_context(zipfile.ZipFile(self._file))
+                with closing(load_values(self._file)) as book:  # It holds every shared string, so it is not kept.
+                    sheet = self._choose(book.worksheets, options.sheet)
+                    self._title, self._path, self._properties = sheet.title, sheet._worksheet_path, book.properties
+                    formulas = None
+                    if any(search(self._archive, self._path, FORMULA)):
+                        formulas = load_workbook(self._file, read_only=True, keep_links=False)[sheet.title]
+                    rows = self._rows(sheet, formulas, self._archive.getinfo(self._path).file_size)
+                    for chunk in gathered(rows, CHUNK_ROWS, CHUNK_BYTES):
+                        pickle.dump(chunk, self._spool)
         except TableError:
             raise
         except Exception as error:  # openpyxl fails on a damaged file with errors of every kind.
@@ -71,7 +73,7 @@ class Workbook(Grid):
     def merged(self, first_row: int, last_row: int) -> list[tuple[int, int, int]]:
         from openpyxl.utils import column_index_from_string as column
 
-        found = search(self._archive, self._sheet._worksheet_path, _MERGED)
+        found = search(self._archive, self._path, _MERGED)
         return [
             (int(each[2]), column(each[1].decode()) - 1, column(each[3].decode()) - 1)
             for each in found
@@ -79,13 +81,15 @@ class Workbook(Grid):
         ]
 
     def as_sheet(self) -> Sheet:
-        widths, pane = view_of(self._archive, self._sheet._worksheet_path, self._margin + len(self.header))
+        widths, pane = view_of(self._archive, self._path, self._margin + len(self.header))
         in_table = {at - self._margin: width for at, width in widths.items() if at >= self._margin}
-        return Sheet(self._sheet.title, self._book.properties, in_table, pane)
+        return Sheet(self._title, self._properties, in_table, pane)
 
     def extra(self) -> str | None:
-        with warnings.catch_warnings(action="ignore"):
-            return extra_in(self._archive, self._book, self._sheet, self.header_row) or super().extra()
+        with warnings.catch_warnings(action="ignore"), closing(load_values(self._file)) as book:
+            sheet = book[self._title]
+            sheet.reset_dimensions()
+            return extra_in(self._archive, book, sheet, self.header_row) or super().extra()
 
     def _check_size(self, archive: zipfile.ZipFile) -> None:
         parts = [part for part in archive.infolist() if "/media/" not in part.filename]

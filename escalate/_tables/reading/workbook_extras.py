@@ -9,6 +9,7 @@ from zipfile import ZipFile
 from escalate._tables.errors import quoted
 from escalate._tables.reading.workbook_parts import FORMULA, search
 
+EXACT_BELOW = 10**15  # Excel keeps 15 digits.
 FIRST_DAY = date(1900, 3, 1).toordinal()  # Spreadsheets disagree about earlier days, or have none.
 
 _VIEW = re.compile(rb"<(?:\w+:)?(col|pane)\s([^>]*)")
@@ -75,7 +76,7 @@ def _extra_in_cells(sheet: Any, header_row: int) -> str | None:
         for cell in cells:
             if cell.data_type == "e":
                 return f"the error in cell {cell.coordinate}"
-            if type(cell.value) in (int, float) and abs(cell.value) >= 10**15:
+            if type(cell.value) in (int, float) and abs(cell.value) >= EXACT_BELOW:
                 return f"the number in cell {cell.coordinate}, which would become text"
             if number == header_row and not isinstance(cell.value, str | None):
                 return f"the type of cell {cell.coordinate}, as a column's name is text"

@@ -16,17 +16,16 @@ _ASIAN_DATES = frozenset({*range(27, 37), *range(50, 59), *range(71, 82)})
 _STRICT = re.compile(rb"""((?:xmlns(?::\w+)?|Type)=["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
 
 
-def transitional(file: IO[bytes], stack: ExitStack) -> IO[bytes]:
-    """The file, or for Strict Open XML a copy under the usual namespaces, which is all that its cells need."""
-    with ZipFile(file) as archive:
-        if "_rels/.rels" not in archive.namelist() or not any(search(archive, "_rels/.rels", _STRICT)):
-            return file
-        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        with ZipFile(copy, "w") as renamed:
-            for name in dict.fromkeys(archive.namelist()):
-                with archive.open(name) as old, renamed.open(name, "w") as new:
-                    new.write(_STRICT.sub(rb"\1http://schemas.openxmlformats.org/\2/2006/", old.read(_PIECE)))
-                    shutil.copyfileobj(old, new)
+def transitional(archive: ZipFile, stack: ExitStack) -> IO[bytes] | None:
+    """For Strict Open XML, a copy under the usual namespaces, which is all that its cells need."""
+    if "_rels/.rels" not in archive.namelist() or not any(search(archive, "_rels/.rels", _STRICT)):
+        return None
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    with ZipFile(copy, "w") as renamed:
+        for name in dict.fromkeys(archive.namelist()):
+            with archive.open(name) as old, renamed.open(name, "w") as new:
+                new.write(_STRICT.sub(rb"\1http://schemas.openxmlformats.org/\2/2006/", old.read(_PIECE)))
+                shutil.copyfileobj(old, new)
     return copy
 
 

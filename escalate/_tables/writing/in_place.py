@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from escalate._tables.errors import TableError, quoted
+from escalate._tables.formulas.definitions import unlabelled
 from escalate._tables.options import Format
 from escalate._tables.reading import Block, Table
 from escalate._tables.reading.margins import is_blank
@@ -32,7 +33,7 @@ def require_rows(table: Table, errors: Mapping[int, Mapping[str, FormulaError]],
     """A row that has an error and is not kept was dropped because a condition failed."""
     for number in sorted(errors.keys() - kept) if errors else ():
         for label, error in errors[number].items():
-            raise loss(table, f"row {number}, in which {label} failed: {_cause(error)}", "correct that")
+            raise loss(table, f"row {number}, in which {label} failed: {unlabelled(error).message}", "correct that")
 
 
 def require_cells(table: Table, layout: Layout, block: Block) -> Block:
@@ -41,10 +42,6 @@ def require_cells(table: Table, layout: Layout, block: Block) -> Block:
             for number, cells, value in zip(block.numbers, block.cells, values, strict=True):
                 if type(value) is Failed and not is_blank(cells[at]):
                     cell = f"{quoted(str(cells[at]))} in row {number}"
-                    what = f"{cell}, for which field {quoted(name)} failed: {_cause(value.error)}"
+                    what = f"{cell}, for which field {quoted(name)} failed: {unlabelled(value.error).message}"
                     raise loss(table, what, "correct that")
     return block
-
-
-def _cause(error: FormulaError) -> str:
-    return error.message.removeprefix(f"{error._origin}: ")

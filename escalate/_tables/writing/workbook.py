@@ -13,14 +13,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from escalate._tables.errors import TableError, quoted
 from escalate._tables.reading import Block
 from escalate._tables.reading.source import Sheet
-from escalate._tables.reading.workbook_extras import FIRST_DAY
+from escalate._tables.reading.workbook_extras import EXACT_BELOW, FIRST_DAY
 from escalate._tables.writing.layout import Layout
 from escalate._tables.writing.text import cell_text
 
 SHEET_ROWS = 1_048_576
 _SHEET_COLUMNS = 16_384
 _CELL_CHARACTERS = 32_767
-_EXACT_BELOW = 10**15  # Excel keeps 15 digits.
 _MOST_PLACES_SHOWN = 6
 _ROWS_MEASURED = 200
 _NARROWEST, _WIDEST = 10, 50
@@ -115,7 +114,7 @@ class _Sheet:
                 return self._text(value)
             case None | bool():
                 return value
-            case int() if abs(value) < _EXACT_BELOW:
+            case int() if abs(value) < EXACT_BELOW:
                 return value
             case float() if math.isfinite(value):
                 return value if float(f"{value:.16g}") == value else self._number(value)
