@@ -1,13 +1,13 @@
 """A small total language for formulas that other people write."""
 
-from exprlang._authoring.explanation import Explanation
-from exprlang._authoring.suggestion import Suggestion
-from exprlang._checker.analysis import Analysis, Diagnostic
-from exprlang._environment import Environment
-from exprlang._errors import EvaluationError, FormulaError, InvalidFormula, LimitExceeded, OutsideGrammar, Span
-from exprlang._evaluation.rows import as_row
-from exprlang._formula import Formula
-from exprlang._limits import Limits
+from exprlang._analysis.diagnostics import Analysis, Diagnostic
+from exprlang._api.environment import Environment
+from exprlang._api.formula import Formula
+from exprlang._authoring.complete.suggestion import Suggestion
+from exprlang._authoring.explain.explanation import Explanation
+from exprlang._core.errors import EvaluationError, FormulaError, InvalidFormula, LimitExceeded, OutsideGrammar, Span
+from exprlang._core.limits import Limits
+from exprlang._core.rows import as_row
 from exprlang._sets import FieldSet, Match, Rule, RuleSet, Summary, Verdict
 
 __all__ = [

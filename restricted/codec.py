@@ -28,9 +28,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from exprlang import Limits
-from exprlang._evaluation.budget import Budget, coefficient_bits
-from exprlang._evaluation.dicts import build_dict
-from exprlang._limits import exceeded
+from exprlang._bridge.errors import exceeded
+from exprlang._bridge.values import Budget, build_dict, coefficient_bits
 
 VALUE_BYTES = 8 * 1024 * 1024
 """The most that one row, or one result, may take."""

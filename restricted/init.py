@@ -25,7 +25,7 @@ def main() -> None:
     _prepare_machine()
 
     from restricted import agent  # Not at the top: its imports may need the mounts.
-    from restricted.rehearsal import RehearsingChannel
+    from restricted.prefault import PrefaultingChannel
 
     agent.warm_up()
     listener = socket.socket(socket.AF_VSOCK, socket.SOCK_STREAM)
@@ -44,7 +44,7 @@ def main() -> None:
             continue  # The host gave up on this attempt, or a restore reset it.
         # A host that loses this connection tries again at once. One that does not has died.
         listener.settimeout(None if for_snapshot else _ORPHAN_SECONDS)
-        with RehearsingChannel(accepted.family, accepted.type, 0, accepted.detach()) as channel:
+        with PrefaultingChannel(accepted.family, accepted.type, 0, accepted.detach()) as channel:
             try:
                 agent.serve(channel, in_microvm=True)
             except ConnectionError:

@@ -17,7 +17,7 @@ import struct
 from typing import Literal, Self
 
 from exprlang import FormulaError, Limits
-from exprlang._errors.wording import printable
+from exprlang._bridge.quoting import printable
 from restricted import codec
 
 VERSION = 1

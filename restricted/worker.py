@@ -6,12 +6,11 @@ from fractions import Fraction
 from types import BuiltinFunctionType, FunctionType, UnionType
 
 from exprlang import EvaluationError, FormulaError, LimitExceeded, Limits
-from exprlang._errors.python import UnsupportedValue
-from exprlang._errors.wording import shorten
-from exprlang._evaluation.values import plain
-from exprlang._limits import exceeded
+from exprlang._bridge.errors import UnsupportedValue, exceeded
+from exprlang._bridge.quoting import shorten
+from exprlang._bridge.values import plain
 from restricted import codec, wire
-from restricted.guardrail import money
+from restricted.guardrail import decimals
 from restricted.guardrail.program import Program
 from restricted.ledger import Ledger, Stage
 
@@ -70,9 +69,9 @@ def _failure_line(error: FormulaError, job: wire.Job) -> bytes:
 def _encode(value: object, limits: Limits, decimal: bool) -> bytes:
     try:
         if type(value) in _SCALARS:
-            return codec.dumps(money.without_floats(value) if decimal else value, limits)
+            return codec.dumps(decimals.without_floats(value) if decimal else value, limits)
         checked = plain(value, codec.roomy_budget(limits))
-        line = codec.dumps(money.without_floats(checked) if decimal else checked, limits)
+        line = codec.dumps(decimals.without_floats(checked) if decimal else checked, limits)
     except codec.TooLarge:
         raise _too_large() from None
     except RecursionError:

@@ -20,8 +20,8 @@ from escalate._cli.output.progress import Progress
 from escalate._tables.computing.failures import Failures
 from escalate._tables.computing.rows import Computation, RowErrors, require_known
 from escalate._tables.computing.sorting import limit_blocks, sort_blocks
+from escalate._tables.definitions import Formulas, Source
 from escalate._tables.formulas.aggregates import AggregateWatch
-from escalate._tables.formulas.definitions import Formulas, Source
 from escalate._tables.formulas.inputs import match_case
 from escalate._tables.formulas.uses import Named, find_uses
 from escalate._tables.reading import Block, open_table

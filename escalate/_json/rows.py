@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from exprlang import EvaluationError, FormulaError, Limits
-from exprlang._errors.python import from_exception
-from exprlang._errors.wording import quoted, shorten
-from exprlang._evaluation.rows import Failed
-from exprlang._types import Type
+from exprlang._bridge.errors import from_exception
+from exprlang._bridge.quoting import quoted, shorten
+from exprlang._bridge.types import Type
+from exprlang._bridge.values import Failed
 from restricted.codec import checked_decimal
 
 _LONGEST_ISO = 64

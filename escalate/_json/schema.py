@@ -18,8 +18,8 @@ from types import NoneType
 from typing import Any
 
 from escalate._json.schema_parts import Choice, Choices, InvalidSchema, Part, Parts
-from exprlang._errors.wording import shorten
-from exprlang._types import ANY, SEQUENCES, STR, Type, dict_of, list_of, of_constant, of_kinds, tuple_of, union
+from exprlang._bridge.quoting import shorten
+from exprlang._bridge.types import ANY, SEQUENCES, STR, Type, dict_of, list_of, of_constant, of_kinds, tuple_of, union
 
 __all__ = ["InvalidSchema", "JsonSchema", "declaration_of"]
 

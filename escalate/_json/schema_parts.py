@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from exprlang._errors.wording import did_you_mean, shorten
+from exprlang._bridge.quoting import did_you_mean, shorten
 
 MOST_STEPS = 100_000
 MOST_LEVELS = 64

@@ -4,12 +4,12 @@ import os
 from typing import TYPE_CHECKING
 
 from escalate._errors import closed
-from escalate._sandboxes import Sandbox
 from escalate._sandboxes.cancellation import Cancellation
+from escalate._sandboxes.sandbox import Sandbox
 from restricted.wire import Job
 
 if TYPE_CHECKING:
-    from escalate._replies import Reply
+    from escalate._sandboxes.replies import Reply
 
 
 class DeferredRemote:

@@ -5,9 +5,8 @@ import datetime as dt
 import socket
 import time
 
-from escalate import _replies
 from escalate._errors import SandboxError
-from escalate._sandboxes import Isolation
+from escalate._sandboxes import Isolation, replies
 from escalate._sandboxes.cancellation import current_launch
 from exprlang import Limits
 from restricted import wire
@@ -34,7 +33,7 @@ def trial_job(*, memory_bytes: int, seconds: float) -> wire.Job:
     )
 
 
-def read_greeting(channel: socket.socket, timeout: float) -> _replies.Greeting:
+def read_greeting(channel: socket.socket, timeout: float) -> replies.Greeting:
     """Raises `OSError` when no greeting arrives, and `SandboxError` when it is wrong or no longer wanted."""
     launch = current_launch()
     try:
@@ -42,10 +41,10 @@ def read_greeting(channel: socket.socket, timeout: float) -> _replies.Greeting:
             (payload,) = _receive(channel, time.monotonic() + timeout, wire.Kind.GREETING)
     finally:
         launch.check()
-    return _replies.parse_greeting(payload)
+    return replies.parse_greeting(payload)
 
 
-def run_job(channel: socket.socket, job: wire.Job, isolation: Isolation = "process") -> _replies.Reply:
+def run_job(channel: socket.socket, job: wire.Job, isolation: Isolation = "process") -> replies.Reply:
     """Send the job to an agent that has greeted, and take its reply. Raises only `SandboxError`."""
     patience = job.timeout + GRACE_SECONDS
     deadline = time.monotonic() + patience
@@ -57,7 +56,7 @@ def run_job(channel: socket.socket, job: wire.Job, isolation: Isolation = "proce
         raise SandboxError(f"the guest did not reply within {patience:g} s; the machine may be overloaded") from None
     except OSError as error:
         raise SandboxError(f"the guest was lost during the job ({error}); try again") from error
-    return _replies.Reply(job, results, end, isolation)
+    return replies.Reply(job, results, end, isolation)
 
 
 def hang_up(channel: socket.socket) -> None:
@@ -79,5 +78,5 @@ def _receive(channel: socket.socket, deadline: float, *kinds: wire.Kind) -> list
         try:
             reader.feed(data)
         except wire.ProtocolError as error:
-            raise _replies.untrustworthy(str(error)) from None
+            raise replies.untrustworthy(str(error)) from None
     return reader.payloads

@@ -13,7 +13,7 @@ from escalate._sandboxes.pool import Claim, Pool
 from restricted.wire import Job
 
 if TYPE_CHECKING:
-    from escalate._replies import Reply
+    from escalate._sandboxes.replies import Reply
 
 
 class LocalSandbox:

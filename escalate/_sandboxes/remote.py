@@ -21,10 +21,10 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from escalate._errors import SandboxBusy, SandboxError, SandboxUnavailable, closed
-from escalate._replies import Reply
 from escalate._sandboxes import Isolation, protocol
 from escalate._sandboxes.cancellation import Cancellation, Cancelled
-from exprlang._errors.wording import printable
+from escalate._sandboxes.replies import Reply
+from exprlang._bridge.quoting import printable
 from restricted import wire
 
 TOKEN_VARIABLE = "EXPRLANG_TOKEN"

@@ -12,8 +12,7 @@ from escalate._service.bodies import invalid, parse
 from escalate._service.declared import TAGS, FormulaRequest, Returns, Row
 from escalate._service.errors import Error
 from escalate._service.service import Service, TheService
-from exprlang import LimitExceeded
-from exprlang._errors import Span
+from exprlang import LimitExceeded, Span
 
 router = APIRouter()
 

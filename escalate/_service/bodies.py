@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from pydantic_core import from_json
 
 from escalate._service.errors import RequestError
-from exprlang._errors.wording import did_you_mean, shorten
+from exprlang._bridge.quoting import did_you_mean, shorten
 from restricted import codec
 
 Count = Annotated[int, Field(gt=0)]

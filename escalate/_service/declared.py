@@ -11,7 +11,7 @@ from escalate._service.bodies import Body, Count, GuestBytes, Seconds, invalid
 from escalate._service.errors import RequestError
 from escalate._service.settings import Ceilings, Settings
 from exprlang import Environment, Formula, Limits
-from exprlang._types.schema import schema_of
+from exprlang._bridge.types import schema_of
 from restricted import codec
 
 TAGS = 'What JSON lacks is tagged, as in {"$date": "2026-01-05"} and {"$decimal": "1.50"}.'

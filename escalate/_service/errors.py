@@ -10,8 +10,7 @@ from pydantic import BaseModel, Field
 from starlette.responses import Response
 
 from escalate._errors import SandboxBusy, SandboxError, SandboxUnavailable
-from exprlang import FormulaError
-from exprlang._errors import Span
+from exprlang import FormulaError, Span
 
 
 class Error(BaseModel):

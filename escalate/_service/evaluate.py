@@ -9,12 +9,12 @@ from typing import Annotated, Any, Self
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, model_validator
 
-from escalate._formula import SandboxFormula
+from escalate._engine.formula import SandboxFormula
 from escalate._json.tagged import to_json
-from escalate._replies import Reply
 from escalate._sandboxes import Isolation
 from escalate._sandboxes.cancellation import Cancellation
 from escalate._sandboxes.protocol import ISOLATION_HEADER
+from escalate._sandboxes.replies import Reply
 from escalate._service.bodies import invalid, parse
 from escalate._service.declared import TAGS, FormulaRequest, Returns, Row
 from escalate._service.errors import Failure, RequestError, formula_failure

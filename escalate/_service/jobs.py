@@ -15,8 +15,8 @@ from escalate._service.errors import RequestError
 from escalate._service.service import TheService
 from escalate._service.settings import Ceilings
 from exprlang import FormulaError, Limits
-from exprlang._errors.wording import shorten
-from exprlang._preparing import check_text
+from exprlang._bridge.formulas import check_text
+from exprlang._bridge.quoting import shorten
 from restricted import codec, wire
 
 router = APIRouter()

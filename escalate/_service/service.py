@@ -10,8 +10,8 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Request
 
 from escalate import Engine, SandboxBusy, SandboxError, SandboxUnavailable
-from escalate._replies import Reply
 from escalate._sandboxes.cancellation import Cancellation, Cancelled
+from escalate._sandboxes.replies import Reply
 from escalate._service.errors import RequestError
 from escalate._service.metrics import HUNG_UP, Metrics
 from escalate._service.settings import Settings

@@ -2,7 +2,8 @@
 
 import importlib.util
 
-from exprlang._errors.wording import shorten
+from escalate._extras import install_command
+from exprlang._bridge.quoting import shorten
 
 
 class TableError(Exception):
@@ -19,6 +20,4 @@ def quoted(text: str) -> str:
 
 def require_xlsx_extra(task: str) -> None:
     if importlib.util.find_spec("openpyxl") is None:
-        from escalate._extras import install_command  # Slow to import, and rarely needed.
-
         raise TableError(f"{task} needs the `xlsx` extra", f"run {install_command('xlsx')}")

@@ -4,10 +4,10 @@ import re
 import sys
 from collections.abc import Collection
 
-from exprlang._errors import FormulaError
-from exprlang._errors.fields import is_python_name, sheet_text
-from exprlang._limits import Limits
-from exprlang._syntax.sheet_lexer import tokenize
+from exprlang._core.errors import FormulaError
+from exprlang._core.errors.fields import is_python_name, sheet_text
+from exprlang._core.limits import Limits
+from exprlang._syntax.sheet.lexer import tokenize
 
 _LIMITS = Limits()
 _QUOTES = ('"', "'", '"""', "'''")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from exprlang._evaluation.budget import ITEM_BYTES, OBJECT_BYTES, Budget
+from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
 
 
 @dataclass(frozen=True, slots=True)

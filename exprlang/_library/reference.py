@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from exprlang._library import FAMILIES, FUNCTIONS, sheet
+from exprlang._library import sheet
+from exprlang._library.python import FAMILIES, FUNCTIONS
 
 _INTRODUCTION = """\
 # Functions

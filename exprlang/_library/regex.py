@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from exprlang._errors.python import BadValue
-from exprlang._errors.wording import quoted, shorten
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
+from exprlang._core.errors.exceptions import BadValue
+from exprlang._core.errors.quoting import quoted, shorten
 
 _PATTERN_BYTES = 512 * 1024
 _LARGE_PATTERN_BYTES = (2 * 1024 * 1024, 8 * 1024 * 1024)

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from exprlang._checker.analysis import Analysis, Diagnostic
-from exprlang._environment import Evaluator
-from exprlang._errors import InvalidFormula
-from exprlang._errors.wording import shorten
+from exprlang._analysis.diagnostics import Analysis, Diagnostic
+from exprlang._api.environment import Evaluator
+from exprlang._core.errors import InvalidFormula
+from exprlang._core.errors.quoting import shorten
+from exprlang._core.types import ANY
 from exprlang._sets.dependencies import Dependencies, Reads
-from exprlang._types import ANY
 
 _LONGEST_PATH_SHOWN = 100
 

@@ -6,8 +6,8 @@ from graphlib import TopologicalSorter
 from itertools import pairwise
 from typing import NamedTuple
 
-from exprlang._formula import FastFormula, Formula
-from exprlang._tree import Field, children
+from exprlang._api.formula import FastFormula, Formula
+from exprlang._core.tree import Field, children
 
 
 class Reads(NamedTuple):

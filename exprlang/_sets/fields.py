@@ -6,12 +6,12 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
-from exprlang._checker.analysis import Analysis
-from exprlang._environment import Evaluator
-from exprlang._errors import FormulaError, detaching
-from exprlang._errors.wording import shorten
-from exprlang._evaluation.rows import NO_FIELDS, Failed, Row, require_row
-from exprlang._formula import Formula
+from exprlang._analysis.diagnostics import Analysis
+from exprlang._api.environment import Evaluator
+from exprlang._api.formula import Formula
+from exprlang._core.errors import FormulaError, detaching
+from exprlang._core.errors.quoting import shorten
+from exprlang._core.rows import NO_FIELDS, Failed, Row, require_row
 from exprlang._sets.checking import analyse_fields, evaluators_for, mistakes_between
 from exprlang._sets.dependencies import Dependencies, reads_of
 from exprlang._sets.members import (

@@ -7,13 +7,14 @@ from decimal import Decimal
 from types import NoneType
 from typing import Any
 
-from exprlang._environment import Environment
-from exprlang._errors import EvaluationError, FormulaError
-from exprlang._errors.fields import missing_field
-from exprlang._errors.wording import shorten
-from exprlang._evaluation.dicts import ABSENT
-from exprlang._evaluation.rows import Failed, Row, require_row
-from exprlang._evaluation.values import CONTAINERS, describe
+from exprlang._api.environment import Environment
+from exprlang._core.dicts import ABSENT
+from exprlang._core.errors import EvaluationError, FormulaError
+from exprlang._core.errors.fields import missing_field
+from exprlang._core.errors.quoting import shorten
+from exprlang._core.rows import Failed, Row, require_row
+from exprlang._core.values import CONTAINERS, describe
+from exprlang._schema.rows import pick
 from exprlang._sets.members import Scope
 
 _READY_KEYS = frozenset({str, int, NoneType, date})
@@ -36,7 +37,7 @@ def gather_groups(
     """Of each row only `columns` are kept. Those that are not `required` may be missing from a whole group."""
     if isinstance(rows, Mapping):
         raise TypeError("a summary takes a list of rows, not one row")
-    optional = env._optional(frozenset({*by, *required}))
+    optional = env._context("").optional(frozenset({*by, *required}))
     groups: dict[object, Group] = {} if by else {(): Group(0, {}, {name: [] for name in columns})}
     known: list[str] | None = None
     for row in rows:
@@ -67,7 +68,7 @@ def _key_value(row: Row, name: str, is_optional: bool, known: Iterable[str], env
     if name not in row:
         return None if is_optional else Failed(missing_field(name, known)._within("by"))
     try:
-        value = env._pick(row, [name])[name]
+        value = pick(row, [name], env._schema, env._limits)[name]
     except FormulaError as error:
         return Failed(error._detached()._within("by"))
     if type(value) in CONTAINERS:

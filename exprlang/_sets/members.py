@@ -5,11 +5,11 @@ from datetime import datetime
 from sys import getsizeof
 from typing import Any
 
-from exprlang._environment import Environment, Evaluator
-from exprlang._errors import FormulaError
-from exprlang._errors.wording import shorten
-from exprlang._evaluation.rows import Row, require_row
-from exprlang._formula import Formula
+from exprlang._api.environment import Environment, Evaluator
+from exprlang._api.formula import Formula
+from exprlang._core.errors import FormulaError
+from exprlang._core.errors.quoting import shorten
+from exprlang._core.rows import Row, require_row
 
 Scope = dict[str, Any]
 """A set's own copy of a row, to which it adds what it computes."""

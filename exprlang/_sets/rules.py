@@ -6,20 +6,13 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from exprlang._environment import Evaluator
-from exprlang._errors import EvaluationError, FormulaError, detaching
-from exprlang._errors.wording import shorten
-from exprlang._evaluation.rows import NO_FIELDS, Row, require_row
-from exprlang._evaluation.values import describe
-from exprlang._formula import Formula
-from exprlang._sets.members import (
-    batches,
-    clock_reading,
-    compile_member,
-    evaluator_or_default,
-    named_sources,
-    outcome,
-)
+from exprlang._api.environment import Evaluator
+from exprlang._api.formula import Formula
+from exprlang._core.errors import EvaluationError, FormulaError, detaching
+from exprlang._core.errors.quoting import shorten
+from exprlang._core.rows import NO_FIELDS, Row, require_row
+from exprlang._core.values import describe
+from exprlang._sets.members import batches, clock_reading, compile_member, evaluator_or_default, named_sources, outcome
 from exprlang._sets.verdicts import Verdict, decide
 
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from exprlang._environment import Evaluator
-from exprlang._errors import FormulaError, detaching
-from exprlang._errors.wording import shorten
-from exprlang._evaluation.rows import Failed, Row
-from exprlang._limits import Limits
-from exprlang._sets.column_slips import check_columns, hint_at_blanks
+from exprlang._api.environment import Evaluator
+from exprlang._core.errors import FormulaError, detaching
+from exprlang._core.errors.quoting import shorten
+from exprlang._core.limits import Limits
+from exprlang._core.rows import Failed, Row
 from exprlang._sets.fields import FieldSet, fill, results
 from exprlang._sets.groups import Group, gather_groups
+from exprlang._sets.lints import check_columns, hint_at_blanks
 from exprlang._sets.members import evaluator_or_default, named_sources
 
 # A group gets the environment's allowance once more for every so many rows.

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from exprlang._errors import FormulaError
-from exprlang._errors.sheet import Fault
-from exprlang._errors.wording import printable
-from exprlang._evaluation.interpreter import Interpreter
-from exprlang._evaluation.rows import Row
-from exprlang._formula import FastFormula, Formula
+from exprlang._api.formula import FastFormula, Formula
+from exprlang._core.errors import FormulaError
+from exprlang._core.errors.faults import Fault
+from exprlang._core.errors.quoting import printable
+from exprlang._core.interpreter import Interpreter
+from exprlang._core.rows import Row
+from exprlang._core.tree import Call, Choice, Conditional, Field, Logic, Node, walk
 from exprlang._sets.members import outcome
-from exprlang._tree import Call, Choice, Conditional, Field, Logic, Node, walk
 
 _SHEET_STOPS = {"AND": False, "OR": True}
 

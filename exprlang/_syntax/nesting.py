@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from exprlang._limits import Limits, exceeded
+from exprlang._core.limits import Limits, exceeded
 
 
 class Nesting:

@@ -4,26 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-Stretch = tuple[int, int]
-
-MODULES = frozenset(
-    """
-    collections datetime decimal fractions itertools json math random re statistics textwrap unicodedata zoneinfo
-    """.split()
-)
-PRELOADED_MODULES = frozenset({"json", "math", "re", "statistics"})
-
-# CPython's own, offered beside the formula library.
-BUILTINS = frozenset(
-    """
-    abs all any ascii bin bool bytearray bytes callable chr classmethod complex dict divmod enumerate filter float
-    format frozenset hash hex int isinstance issubclass iter len list map max min next object oct ord pow print
-    property range repr reversed round set slice sorted staticmethod str sum super tuple type zip
-    ArithmeticError AssertionError AttributeError Exception IndexError KeyError LookupError NameError
-    NotImplemented NotImplementedError OverflowError RecursionError RuntimeError StopIteration TypeError
-    UnicodeDecodeError UnicodeEncodeError UnicodeError ValueError ZeroDivisionError
-    """.split()
-)
+from exprlang._core.tree import Stretch
 
 ITEMWISE_SYMBOLS = frozenset("+ - * / // % ** == != < <= > >=".split())
 """The operators that a spreadsheet applies to each item of a list, and Python does not."""

@@ -43,7 +43,7 @@ class Parser:
     """An LALR parser for one of the grammar files in this package. Trees keep every token."""
 
     def __init__(self, grammar: str, **options: Any) -> None:
-        text = files(__package__).joinpath(grammar).read_text("utf-8")
+        text = files("exprlang").joinpath(grammar).read_text("utf-8")
         self._lark = lark.Lark(
             text, parser="lalr", lexer=_Feed, keep_all_tokens=True, maybe_placeholders=False, **options
         )

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import BuiltinMethodType, FunctionType
 from typing import Any
 
-from exprlang._errors.wording import quoted, shorten
+from exprlang._bridge.quoting import quoted, shorten
 from restricted.guardrail.refusal import Refusal
 from restricted.guardrail.source import FILENAME
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from typing import Any, NoReturn
 
-from exprlang._errors.wording import did_you_mean, shorten
+from exprlang._bridge.quoting import did_you_mean, shorten
 from restricted.guardrail.guards import AUTHORS_MODULE
 from restricted.guardrail.refusal import Refusal
 

@@ -9,8 +9,8 @@ import builtins
 from collections.abc import Collection, Iterator
 from enum import Enum
 
-from exprlang._errors.wording import did_you_mean, shorten
-from exprlang._syntax.submission import BUILTINS
+from exprlang._bridge.guest import BUILTINS
+from exprlang._bridge.quoting import did_you_mean, shorten
 from restricted.guardrail.refusal import Refusal
 from restricted.guardrail.scopes import Scopes
 

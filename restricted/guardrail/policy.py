@@ -12,7 +12,7 @@ from typing import Any, NoReturn, TypeVar
 
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
-from exprlang._errors.wording import did_you_mean, shorten
+from exprlang._bridge.quoting import did_you_mean, shorten
 from restricted.guardrail.guards import DICT_METHODS, READABLE_DUNDERS, SPECIAL_METHODS, needs_guard
 from restricted.guardrail.modules import VIEWS
 from restricted.guardrail.names import Role

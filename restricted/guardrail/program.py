@@ -14,11 +14,9 @@ from functools import partial
 from types import CodeType, FunctionType
 
 from exprlang import EvaluationError, FormulaError, InvalidFormula, Limits
-from exprlang._errors.fields import missing_field
-from exprlang._errors.python import from_exception
-from exprlang._library import guest_functions
-from exprlang._syntax.submission import BUILTINS, PRELOADED_MODULES
-from restricted.guardrail import guards, modules, money, names, policy
+from exprlang._bridge.errors import from_exception, missing_field
+from exprlang._bridge.guest import BUILTINS, PRELOADED_MODULES, guest_functions
+from restricted.guardrail import decimals, guards, modules, names, policy
 from restricted.guardrail.names import Role
 from restricted.guardrail.refusal import Refusal
 from restricted.guardrail.scopes import Scopes
@@ -55,19 +53,19 @@ class Program:
         self._row: dict[str, object] = {}
         functions = {name: getattr(builtins, name) for name in BUILTINS} | guest_functions(now)
         functions |= {"field": self._field, "print": _print, "type": guards.type_of}
-        rewriting = money.Rewriting(self._source, limits) if decimal else None
+        rewriting = decimals.Rewriting(self._source, limits) if decimal else None
         self._code, self._fields = _compile(self._source, frozenset(functions), rewriting)
-        self._builtins = _builtins(functions | money.FUNCTIONS if decimal else functions, now)
+        self._builtins = _builtins(functions | decimals.FUNCTIONS if decimal else functions, now)
         self._builtins[policy.METHOD] = partial(guards.uncalled_method, lambda: self._row)
         if rewriting:
-            self._builtins |= rewriting.names | {Role.TYPE.key("float"): money.FLOAT_TYPES}
+            self._builtins |= rewriting.names | {Role.TYPE.key("float"): decimals.FLOAT_TYPES}
         if missing_is_none:
             self._builtins = dict.fromkeys(self._fields) | self._builtins
 
     def run(self, row: dict[str, object]) -> object:
         """The submission's value for `row`, whose containers it may change. Raises a `FormulaError` with a span."""
         if self._decimal:
-            row = {name: money.without_floats(value) for name, value in row.items()}
+            row = {name: decimals.without_floats(value) for name, value in row.items()}
         namespace = {key: row[name] for key, name in self._fields.items() if name in row}
         namespace["__builtins__"] = self._builtins
         self._row = row
@@ -90,7 +88,7 @@ class Program:
         if isinstance(error, _MissingField):
             return missing_field(str(error), self._row)
         try:
-            return money.explain(from_exception(error)) if self._decimal else from_exception(error)
+            return decimals.explain(from_exception(error)) if self._decimal else from_exception(error)
         except (Exception, Refusal):  # The author's own `__str__` failed.
             return EvaluationError("the formula raised an error that cannot be shown")
 

@@ -11,7 +11,7 @@ import pytest
 
 from escalate import Engine
 from exprlang import Environment, Limits
-from exprlang._library import FUNCTIONS
+from exprlang._library.python import FUNCTIONS
 from tests.properties import sheet_strategies, strategies
 
 

@@ -10,7 +10,7 @@ import pytest
 from typing_extensions import TypedDict
 
 from exprlang import Environment, EvaluationError, FieldSet, InvalidFormula, Limits, Summary
-from exprlang._library.registry import Function
+from exprlang._core.function import Function
 
 
 class Status(enum.Enum):

@@ -10,7 +10,7 @@ from decimal import Decimal
 import pytest
 
 import exprlang
-from exprlang._library import FUNCTIONS
+from exprlang._library.python import FUNCTIONS
 from restricted.guardrail.program import Program
 
 NOW = datetime(2026, 3, 4, 5, 6, tzinfo=UTC)

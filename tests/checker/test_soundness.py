@@ -10,13 +10,13 @@ from typing import TypedDict
 import pytest
 
 from exprlang import Environment, FormulaError, InvalidFormula
-from exprlang._checker.checking import check_types
-from exprlang._checker.findings import Findings
-from exprlang._evaluation.interpreter import Interpreter
-from exprlang._library import FUNCTIONS
-from exprlang._library.arithmetic import BINARY
-from exprlang._library.comparison import COMPARISONS
-from exprlang._types import ANY
+from exprlang._analysis.checking import check_types
+from exprlang._analysis.findings import Findings
+from exprlang._core.interpreter import Interpreter
+from exprlang._core.types import ANY
+from exprlang._library.python import FUNCTIONS
+from exprlang._library.python.arithmetic import BINARY
+from exprlang._library.python.comparison import COMPARISONS
 from tests.compiler.running import NOW, Compiled, interpreted
 from tests.properties import vocabulary as words
 from tests.properties.checks import scaled

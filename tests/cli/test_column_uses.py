@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from escalate._tables.definitions import Source
 from escalate._tables.formulas import roles
-from escalate._tables.formulas.definitions import Source
 from escalate._tables.formulas.uses import find_uses
 from exprlang import Environment
-from exprlang._library import FUNCTIONS
+from exprlang._library.python import FUNCTIONS
 from exprlang._library.sheet import SHEET_FUNCTIONS
 from tests.cli.command import in_process
 

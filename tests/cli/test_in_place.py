@@ -24,7 +24,7 @@ def assert_refused(path, *arguments, naming):
     done = in_process(*arguments, "-o", path)
     assert (done.returncode, path.read_bytes()) == (2, before), done.stderr
     assert naming in done.stderr
-    assert not list(path.parent.glob(".*.tmp"))
+    assert not list(path.parent.glob(".*.part"))
 
 
 @pytest.mark.parametrize(

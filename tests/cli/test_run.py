@@ -123,7 +123,7 @@ def test_with_no_sandbox_nothing_is_written(table, tmp_path):
         assert (done.returncode, done.stdout) == (3, "")
         assert "process" in done.stderr
     assert path.read_text() == "a\nada\n"
-    assert not list(tmp_path.glob(".*.tmp"))
+    assert not list(tmp_path.glob(".*.part"))
 
 
 def test_a_name_that_a_submission_rebinds_starts_as_the_column(table):

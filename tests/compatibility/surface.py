@@ -11,7 +11,7 @@ import escalate
 import exprlang
 import restricted
 from escalate._cli import _application
-from exprlang._library import FUNCTIONS
+from exprlang._library.python import FUNCTIONS
 from exprlang._library.sheet import SHEET_FUNCTIONS
 from tests.service.servers import serving
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from exprlang import Environment, FormulaError
-from exprlang._compiler.accelerator import Accelerator
-from exprlang._evaluation.interpreter import Interpreter
+from exprlang._backends.codegen.accelerator import Accelerator
+from exprlang._core.interpreter import Interpreter
 
 NOW = datetime(2024, 3, 1, 0, 30, tzinfo=UTC)
 

@@ -5,8 +5,8 @@ from itertools import product
 
 import pytest
 
-from exprlang._library import FUNCTIONS
-from exprlang._library.arithmetic import BINARY
+from exprlang._library.python import FUNCTIONS
+from exprlang._library.python.arithmetic import BINARY
 from tests.compiler.running import Compiled, interpreted, program_of
 from tests.properties.vocabulary import VALUES
 

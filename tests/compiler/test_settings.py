@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from exprlang import Environment, EvaluationError, InvalidFormula
-from exprlang._evaluation.rows import Failed
+from exprlang._core.rows import Failed
 from tests.compiler.running import Compiled, clock, interpreted, program_of, served_alike, typed
 from tests.properties import checks, sheet_strategies, strategies
 

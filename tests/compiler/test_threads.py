@@ -6,7 +6,8 @@ from decimal import Decimal
 
 import pytest
 
-from exprlang import Environment, _cache
+from exprlang import Environment
+from exprlang._api import cache as cache
 from tests.compiler.running import Compiled, interpreted, outcome, program_of, typed
 
 THREADS = 6
@@ -42,7 +43,7 @@ def test_threads_teach_one_formula_different_types(in_threads):
 
 
 def test_the_cache_stays_within_its_size_under_threads(in_threads):
-    environment, padding = Environment(), "p" * (_cache.CAPACITY // 40)
+    environment, padding = Environment(), "p" * (cache.CAPACITY // 40)
     first = environment.compile("'the first to go'")
     assert environment.compile(first.source) is first
 
@@ -52,6 +53,6 @@ def test_the_cache_stays_within_its_size_under_threads(in_threads):
             assert environment.evaluate(f"x + {number} # {padding}", {"x": thread}) == thread + number
 
     in_threads(work)
-    assert _cache.CAPACITY / 2 < sum(len(each.source) for each in environment._shelf.values()) <= _cache.CAPACITY
+    assert cache.CAPACITY / 2 < sum(len(each.source) for each in environment._shelf.values()) <= cache.CAPACITY
     assert environment.compile(first.source) is not first
     assert first.evaluate() == "the first to go"

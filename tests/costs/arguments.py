@@ -1,4 +1,4 @@
-"""Arguments for the walk: an ordinary value of each type, and the dearest values of each kind."""
+"""Arguments for the walk: an ordinary value of each type, and the worst_case values of each kind."""
 
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal

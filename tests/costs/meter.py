@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from exprlang import Environment, FormulaError, Limits
-from exprlang._evaluation.interpreter import Interpreter
+from exprlang._core.interpreter import Interpreter
 
 _NOW = datetime(2026, 3, 1, tzinfo=UTC)
 _ATTEMPTS = 5

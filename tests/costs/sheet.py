@@ -10,8 +10,8 @@ from functools import cache, partial
 from itertools import combinations, pairwise, product
 
 from exprlang import FormulaError
-from exprlang._evaluation.budget import Budget
-from exprlang._evaluation.values import admit
+from exprlang._core.budget import Budget
+from exprlang._core.values import admit
 from exprlang._library.sheet import SHEET_FUNCTIONS, operators
 from exprlang._library.sheet.grids import ARRAYS
 from exprlang._library.sheet.registry import SheetFunction

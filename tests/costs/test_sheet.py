@@ -5,8 +5,8 @@ from itertools import islice
 import pytest
 
 import exprlang
-from exprlang._errors.sheet import Fault
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import Fault
 from exprlang._library.sheet import SHEET_FUNCTIONS, operators
 from exprlang._library.sheet.parameters import Text
 from exprlang._library.sheet.registry import SheetFunction

@@ -3,11 +3,11 @@ from itertools import islice
 
 import pytest
 
-from exprlang import _library
-from exprlang._library import FUNCTIONS
+from exprlang._core.function import Function
+from exprlang._core.parameters import Value
+from exprlang._library import python
 from exprlang._library.costs import ByLength
-from exprlang._library.parameters import Value
-from exprlang._library.registry import Function
+from exprlang._library.python import FUNCTIONS
 from tests.costs import capped, walk
 from tests.costs.arguments import hostile
 from tests.costs.meter import Scale
@@ -32,8 +32,8 @@ def test_work_is_charged_for(name):
 
 
 def test_no_function_or_operator_of_the_python_syntax_is_left_out():
-    modules = [module for module in vars(_library).values() if inspect.ismodule(module)]
-    modules = [module for module in modules if module.__package__ == _library.__name__]
+    modules = [module for module in vars(python).values() if inspect.ismodule(module)]
+    modules = [module for module in modules if module.__package__ == python.__name__]
     values = [value for module in modules for value in vars(module).values()]
     values += [item for value in values if type(value) is dict for item in value.values()]
     declared = {value for value in values if isinstance(value, Function)}

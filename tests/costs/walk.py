@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, product
 
-from exprlang._library import FUNCTIONS, containers, formatting
-from exprlang._library.arithmetic import BINARY, UNARY
-from exprlang._library.comparison import COMPARISONS
-from exprlang._library.parameters import Key
-from exprlang._library.registry import Function
+from exprlang._core.function import Function
+from exprlang._library.python import FUNCTIONS, containers, formatting
+from exprlang._library.python.arithmetic import BINARY, UNARY
+from exprlang._library.python.comparison import COMPARISONS
+from exprlang._library.python.parameters import Key
 from tests.costs.arguments import ORDINARY, hostile
 from tests.costs.meter import interpret, peak_bytes, seconds
 

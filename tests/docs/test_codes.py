@@ -6,8 +6,8 @@ import functools
 import re
 
 import exprlang
-from exprlang._errors.sheet import CODES as SHEET_CODES
-from exprlang._limits import exceeded
+from exprlang._core.errors.faults import CODES as SHEET_CODES
+from exprlang._core.limits import exceeded
 from tests.docs.pages import ROOT, spans, table
 
 LISTED = {code for _, codes, _ in table("language.md", "Kind", "Code") for code in spans(codes)}

@@ -7,7 +7,8 @@ import pytest
 
 from escalate import Engine
 from exprlang import Environment, EvaluationError, InvalidFormula, LimitExceeded, Limits, as_row
-from exprlang._evaluation.interpreter import Interpreter
+from exprlang._api import environment
+from exprlang._core.interpreter import Interpreter
 from tests.sandboxes.watching import SPIN, UPPER, descendants, eventually, running
 
 
@@ -40,9 +41,9 @@ def test_only_brief_work_stays_on_the_loop(monkeypatch):
 
 
 def test_compiling_and_host_functions_are_off_the_loop(monkeypatch):
-    threads, build = [], Environment._program
+    threads, build = [], environment.program_of
     monkeypatch.setattr(
-        Environment, "_program", lambda *given: threads.append(threading.current_thread()) or build(*given)
+        environment, "program_of", lambda *given: threads.append(threading.current_thread()) or build(*given)
     )
     engine = Engine(Environment(functions={"note": lambda: threads.append(threading.current_thread())}))
     for _ in range(2):

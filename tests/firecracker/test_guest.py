@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from escalate._image import Layer, guest_layers, image_of
-from escalate._image.cpio import PROGRAM, Entry
+from escalate._sandboxes.image import Layer, guest_layers, image_of
+from escalate._sandboxes.image.cpio import PROGRAM, Entry
 from escalate._sandboxes.kinds.firecracker.home import Home
 from escalate._sandboxes.kinds.firecracker.launcher import FirecrackerLauncher
 from exprlang import FormulaError

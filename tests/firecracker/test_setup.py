@@ -15,8 +15,8 @@ import typer
 from typer.testing import CliRunner
 
 from escalate._cli.commands.setup import setup
-from escalate._image import Layer, image_of
-from escalate._image.cpio import Entry
+from escalate._sandboxes.image import Layer, image_of
+from escalate._sandboxes.image.cpio import Entry
 from escalate._sandboxes.kinds.firecracker import download
 
 ELF = b"\x7fELF"

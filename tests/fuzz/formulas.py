@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import exprlang
-from exprlang._library import FUNCTIONS
+from exprlang._library.python import FUNCTIONS
 from tests.language.cases import read_cases
 
 _NOW = datetime(2026, 3, 1, 9, 30, tzinfo=UTC)

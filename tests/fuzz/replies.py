@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 
 from escalate import SandboxError
-from escalate._replies import Reply, parse_greeting
+from escalate._sandboxes.replies import Reply, parse_greeting
 from exprlang import EvaluationError, FormulaError, Limits
-from exprlang._evaluation.values import plain
+from exprlang._core.values import plain
 from restricted import codec, wire
 from tests.wire.samples import AWKWARD
 

@@ -12,7 +12,7 @@ import zlib
 from pathlib import Path
 
 _FOLDER = Path(__file__).parents[2] / ".cache" / "fuzz"
-_LOADED_LATE = ["exprlang._syntax.triage", "exprlang._compiler.assembly"]
+_LOADED_LATE = ["exprlang._triage", "exprlang._backends.codegen.assembly"]
 
 
 def _fuzz(name, seconds):

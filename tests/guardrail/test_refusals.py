@@ -5,7 +5,7 @@ import types
 import pytest
 
 from exprlang import FormulaError, InvalidFormula
-from exprlang._syntax.submission import BUILTINS
+from exprlang._library.python.guest import BUILTINS
 from restricted.guardrail.modules import VIEWS
 from restricted.guardrail.program import Program
 from tests.guardrail.running import NOW, failure, run

@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 
 import pytest
 
-from exprlang import Environment, FieldSet, InvalidFormula, _cache
+from exprlang import Environment, FieldSet, InvalidFormula
+from exprlang._api import cache as cache
 
 
 def twice(value):
@@ -94,7 +95,7 @@ def test_dropped_environments_let_go_of_the_hosts_objects(options, at_once, no_c
         if not at_once:
             tenants.clear()
     tenants.clear()
-    assert sum(each() is not None for each in watched) <= _cache.KEPT_OBJECTS
+    assert sum(each() is not None for each in watched) <= cache.KEPT_OBJECTS
 
 
 def test_dropped_environments_let_go_of_their_classes():
@@ -103,7 +104,7 @@ def test_dropped_environments_let_go_of_their_classes():
         watched.append(weakref.ref(order := dataclasses.make_dataclass("Order", [("total", int)])))
         assert Environment(fields={"order": order}).evaluate("order['total']", {"order": {"total": 1}}) == 1
     gc.collect()
-    assert sum(each() is not None for each in watched) <= _cache.KEPT_OBJECTS
+    assert sum(each() is not None for each in watched) <= cache.KEPT_OBJECTS
 
 
 def test_dropped_environments_let_go_of_their_fields(no_collector):
@@ -117,7 +118,7 @@ def test_dropped_environments_let_go_of_their_fields(no_collector):
 
 def test_a_formula_outlives_its_environment():
     evaluate = Environment(functions={"half": lambda value: value / 2}).compile("half(x)").evaluate
-    for _ in range(2 * _cache.KEPT_OBJECTS):
+    for _ in range(2 * cache.KEPT_OBJECTS):
         Environment(functions={"other": lambda: 1}).compile("other()")
     cold = evaluate.__code__
     assert [evaluate({"x": 4}) for _ in range(100)] == [2] * 100

@@ -11,8 +11,8 @@ import pytest
 
 import exprlang
 from exprlang import Environment, EvaluationError, FieldSet, FormulaError, Rule, RuleSet, Summary
-from exprlang._errors import fields
-from exprlang._evaluation.interpreter import Interpreter
+from exprlang._core.errors import fields
+from exprlang._core.interpreter import Interpreter
 from tests.language.cases import read_cases
 
 pytestmark = pytest.mark.usefixtures("no_collector")

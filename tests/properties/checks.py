@@ -8,7 +8,7 @@ from dataclasses import replace
 from hypothesis import HealthCheck, Phase, settings
 
 from exprlang import EvaluationError, FormulaError
-from exprlang._library import guest_functions
+from exprlang._library.python.guest import guest_functions
 from restricted.guardrail.program import Program as GuestProgram
 from tests.compiler.running import (
     NOW,
@@ -108,7 +108,7 @@ def check_limits(example, tally, **options):
 
     usages = [(usage, row) for row in rows if (usage := _usage(program, row))]
     for name in ("steps", "memory_bytes") if usages else ():
-        # The dearest row is the likeliest to cost more than the compiler's bound.
+        # The worst_case row is the likeliest to cost more than the compiler's bound.
         usage, row = max(usages, key=lambda each: each[0][name])
         if (used := usage[name]) > 1:
             assert agreed([row], **{name: used - 1}).code == "limit-" + name.replace("_", "-")

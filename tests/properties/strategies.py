@@ -9,8 +9,9 @@ from types import NoneType
 
 from hypothesis import strategies as st
 
-from exprlang._library import FUNCTIONS
-from exprlang._library.parameters import Key, Numbers, listed_types
+from exprlang._core.parameters import listed_types
+from exprlang._library.python import FUNCTIONS
+from exprlang._library.python.parameters import Key, Numbers
 from tests.properties import vocabulary as words
 from tests.properties.rows import dressed, value_of
 

@@ -8,7 +8,7 @@ from hypothesis import given
 
 from escalate import Engine
 from exprlang import Environment
-from exprlang._library import FUNCTIONS
+from exprlang._library.python import FUNCTIONS
 from tests.compiler.running import clock, interpreted, program_of, typed
 from tests.properties import checks, strategies
 

@@ -8,8 +8,8 @@ from types import CodeType
 import pytest
 from hypothesis import given
 
-from exprlang._compiler import assembly, runtime
-from exprlang._library import FUNCTIONS
+from exprlang._backends.codegen import assembly, runtime
+from exprlang._library.python import FUNCTIONS
 from tests.compiler.running import Compiled, program_of
 from tests.properties import checks, strategies
 

@@ -9,7 +9,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from escalate._image.cpio import PROGRAM, Entry, archive
+from escalate._sandboxes.image.cpio import PROGRAM, Entry, archive
 from escalate._sandboxes.kinds.firecracker.kernel import decompressed
 from tests.rig.parts import RigUnavailable, debian_kernel, virtiofsd
 

@@ -11,7 +11,8 @@ from pydantic import BaseModel, Field
 
 from escalate._json.schema import InvalidSchema, JsonSchema, declaration_of
 from escalate._service.declared import DeclaringEnvironment
-from exprlang import Environment, EvaluationError, Limits, _cache
+from exprlang import Environment, EvaluationError, Limits
+from exprlang._api import cache as cache
 
 NUMBER, TEXT = {"type": "number"}, {"type": "string"}
 
@@ -228,7 +229,7 @@ def test_the_cache_is_charged_for_each_schema_and_tells_them_apart():
     first = compiled(0)
     assert compiled(0) is first
     assert compiled(1) is not first
-    for number in range(2, _cache.KEPT_WEIGHT // 5000):
+    for number in range(2, cache.KEPT_WEIGHT // 5000):
         compiled(number)
     assert compiled(0) is not first
 

@@ -40,8 +40,8 @@ def test_a_missing_extra_names_its_command():
     done = subprocess.run([sys.executable, "-c", program, "serve"], capture_output=True, text=True, timeout=60)
     assert done.returncode == 2
     assert "pip install" in done.stderr
-    assert "/" in done.stderr.partition("pip install")[2]
-    assert "[server]" in done.stderr
+    assert "fastapi" in done.stderr.partition("pip install")[2]
+    assert "`server` extra" in done.stderr
 
 
 def test_health_follows_the_sandbox(server, tmp_path):

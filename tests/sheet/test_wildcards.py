@@ -4,7 +4,7 @@ import re
 import pytest
 
 from exprlang import LimitExceeded, Limits
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
 from exprlang._library.sheet.wildcards import Wildcard
 
 

@@ -9,7 +9,7 @@ import pytest
 from escalate._tables.errors import TableError
 from escalate._tables.options import DateOrder
 from escalate._tables.reading import BATCH_ROWS, open_table
-from exprlang._evaluation.rows import Failed
+from exprlang._core.rows import Failed
 from tests.tables.reader import read, saved
 
 JAN_5, JAN_31 = date(2026, 1, 5), date(2026, 1, 31)

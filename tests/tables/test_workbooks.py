@@ -111,7 +111,7 @@ def test_the_missing_extra_is_named(workbook, monkeypatch):
     with pytest.raises(TableError) as refusal:
         read(path)
     assert "pip install" in refusal.value.hint
-    assert "[xlsx]" in refusal.value.hint
+    assert "openpyxl" in refusal.value.hint
 
 
 def test_escapes_in_shared_and_inline_text_are_decoded_once(workbook, tmp_path):

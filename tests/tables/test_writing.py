@@ -17,7 +17,7 @@ from escalate._tables.options import Format
 from escalate._tables.reading import Block
 from escalate._tables.writing import Layout, needs_values, output_format, workbook, write_table
 from exprlang import EvaluationError
-from exprlang._evaluation.rows import Failed
+from exprlang._core.rows import Failed
 
 FAILED = Failed(EvaluationError("no"))
 RUNNING = [
@@ -77,7 +77,7 @@ def test_a_missing_extra_names_its_command(monkeypatch):
     with pytest.raises(TableError, match="`xlsx` extra") as caught:
         output_format(Path("a.xlsx"), None)
     assert "pip install" in caught.value.hint
-    assert "[xlsx]" in caught.value.hint
+    assert "openpyxl" in caught.value.hint
 
 
 def test_input_cells_stay_and_a_field_takes_its_columns_place(write):

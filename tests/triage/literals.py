@@ -4,7 +4,7 @@ import ast
 import random
 import warnings
 
-from exprlang._syntax.python_lexer import tokenize
+from exprlang._syntax.python.lexer import tokenize
 from tests.triage.oracle import LIMITS
 
 _IN_TEXT = [

@@ -7,10 +7,10 @@ import sysconfig
 import warnings
 from pathlib import Path
 
-from exprlang._errors import FormulaError
-from exprlang._library import FUNCTIONS
-from exprlang._limits import Limits
-from exprlang._syntax.triage import triage
+from exprlang._core.errors import FormulaError
+from exprlang._core.limits import Limits
+from exprlang._library.python import FUNCTIONS
+from exprlang._triage import triage
 
 LIMITS = Limits()
 

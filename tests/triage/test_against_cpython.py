@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from exprlang._errors import FormulaError
-from exprlang._syntax.submission import MODULES
-from exprlang._syntax.triage.members import INTERPRETERS_MEMBERS, module_members
+from exprlang._core.errors import FormulaError
+from exprlang._library.python.guest import MODULES
+from exprlang._triage.members import INTERPRETERS_MEMBERS, module_members
 from restricted.guardrail.guards import READABLE_DUNDERS
 from restricted.guardrail.modules import VIEWS
 from tests.triage import literals

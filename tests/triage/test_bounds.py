@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exprlang._errors import InvalidFormula, LimitExceeded
+from exprlang._core.errors import InvalidFormula, LimitExceeded
 from exprlang._syntax.submission import Submission
 from tests.triage.oracle import outcome
 
@@ -56,8 +56,8 @@ def test_any_text_gives_a_submission_or_a_located_error(source):
 def test_the_grammar_is_built_once_and_only_when_needed():
     program = """
 from concurrent.futures import ThreadPoolExecutor
-from exprlang._syntax.triage.tree import _parser
-from exprlang._syntax.triage import triage
+from exprlang._triage.tree import _parser
+from exprlang._triage import triage
 from exprlang import InvalidFormula, Limits
 
 def fields(source):

@@ -1,6 +1,6 @@
 import pytest
 
-from exprlang._errors import InvalidFormula
+from exprlang._core.errors import InvalidFormula
 from tests.triage.oracle import is_python, outcome
 
 # The text, with the stretch to point at between ⟦ and ⟧, and words that the hint must hold.

@@ -7,8 +7,8 @@ from datetime import datetime
 import pytest
 
 import exprlang
-from exprlang._library import FUNCTIONS
-from exprlang._syntax.triage import triage
+from exprlang._library.python import FUNCTIONS
+from exprlang._triage import triage
 from tests.triage.oracle import LIMITS, outcome
 
 

@@ -14,15 +14,15 @@ from escalate._cli.options.reading import Reading
 from escalate._cli.options.shared import DEFAULT_SANDBOX, DecimalOption, JsonOption, SandboxOption, open_engine
 from escalate._cli.output.findings import Checked, findings_document, findings_lines
 from escalate._cli.output.messages import ExitCode, UsageError, complain, reported, tell
+from escalate._tables.definitions import BadFormula, Source
 from escalate._tables.errors import TableError
 from escalate._tables.formulas.checking import Entry, check_file
 from escalate._tables.formulas.column_types import column_types
-from escalate._tables.formulas.definitions import BadFormula, Source
 from escalate._tables.formulas.files import load_formulas, load_rules
 from escalate._tables.formulas.places import Places
 from escalate._tables.reading import Table, open_table
 from exprlang import Environment
-from exprlang._environment import Evaluator
+from exprlang._bridge.formulas import Evaluator
 
 _MOST_SCHEMA_BYTES = 4 << 20
 # No formula starts or ends so. Slips for `.toml` are here too, since a file that is not there must not pass as ok.

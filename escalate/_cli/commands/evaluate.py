@@ -8,7 +8,7 @@ from escalate._cli.output.messages import reported
 from escalate._json.tagged import to_json
 from escalate._tables.writing import cell_text
 from exprlang import Environment
-from exprlang._errors.wording import printable
+from exprlang._bridge.quoting import printable
 
 
 def evaluate(

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from escalate._cli.output.messages import ExitCode, complain
-from exprlang._errors.wording import did_you_mean, shorten
-from exprlang._library.reference import catalogue
+from exprlang._bridge.quoting import did_you_mean, shorten
+from exprlang._bridge.reference import catalogue
 
 
 def functions(

@@ -10,8 +10,8 @@ from escalate._cli.options.tables import Computing, FormulasFileOption, Writing,
 from escalate._cli.output.messages import UsageError, reported, tell
 from escalate._cli.table_job import Job, open_job
 from escalate._tables.computing.grouping import Grouping
+from escalate._tables.definitions import BadFormula, Formulas
 from escalate._tables.errors import quoted
-from escalate._tables.formulas.definitions import BadFormula, Formulas
 from escalate._tables.formulas.files import load_formulas
 from escalate._tables.writing import Layout, in_place
 from exprlang import FormulaError

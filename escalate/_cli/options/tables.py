@@ -10,8 +10,8 @@ import typer
 from escalate._cli.options.parsing import PAIR_EXAMPLES
 from escalate._cli.options.shared import DEFAULT_SANDBOX, DecimalOption, SandboxOption
 from escalate._cli.output.messages import UsageError
+from escalate._tables.definitions import Formulas, Source
 from escalate._tables.errors import quoted
-from escalate._tables.formulas.definitions import Formulas, Source
 from escalate._tables.options import Format
 from escalate._tables.writing import output_format
 

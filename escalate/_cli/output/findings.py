@@ -10,9 +10,8 @@ from escalate._tables.errors import TableError
 from escalate._tables.formulas.checking import Entry
 from escalate._tables.formulas.files import Key
 from escalate._tables.formulas.places import Places
-from exprlang import Diagnostic
-from exprlang._errors import Span, render
-from exprlang._errors.wording import printable
+from exprlang import Diagnostic, Span
+from exprlang._bridge.quoting import printable, render
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,10 @@ from enum import IntEnum
 import typer
 
 from escalate._errors import SandboxError
+from escalate._tables.definitions import BadFormula
 from escalate._tables.errors import TableError
-from escalate._tables.formulas.definitions import BadFormula
 from exprlang import FormulaError
-from exprlang._errors.wording import printable
+from exprlang._bridge.quoting import printable
 
 
 class ExitCode(IntEnum):

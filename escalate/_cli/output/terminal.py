@@ -13,7 +13,7 @@ from escalate._cli.output.messages import tell
 from escalate._tables.reading import Block
 from escalate._tables.reading.forms import Kind, form_of_text
 from escalate._tables.writing import Layout, cell_text
-from exprlang._errors.wording import printable, shorten
+from exprlang._bridge.quoting import printable, shorten
 
 _ROWS_SHOWN = 100
 _GAP = 3

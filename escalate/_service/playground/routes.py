@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 from escalate._service.evaluate import evaluate
 from escalate._service.playground import page, tables
 from escalate._service.service import TheService
-from exprlang._library.reference import catalogue
+from exprlang._bridge.reference import catalogue
 
 router = APIRouter(include_in_schema=False)
 

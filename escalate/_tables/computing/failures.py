@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from escalate._tables.formulas.definitions import unlabelled
+from escalate._tables.definitions import unlabelled
 from exprlang import FormulaError
 
 _PLACES_LISTED = 10

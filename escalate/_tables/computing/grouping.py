@@ -14,12 +14,12 @@ from escalate._tables.computing.rows import (
     without,
 )
 from escalate._tables.computing.summands import require_numbers
+from escalate._tables.definitions import Formulas, Source
 from escalate._tables.errors import TableError, quoted
-from escalate._tables.formulas.definitions import Formulas, Source
 from escalate._tables.reading import Block
 from escalate._tables.writing import cell_text
 from exprlang import Formula, FormulaError
-from exprlang._evaluation.rows import Failed
+from exprlang._bridge.values import Failed
 
 
 class Grouping:

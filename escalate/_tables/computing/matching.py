@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from escalate._tables.computing.rows import Computation, RowErrors
-from escalate._tables.formulas.definitions import RuleSource, texts
+from escalate._tables.definitions import RuleSource, texts
 from escalate._tables.reading import Block
 from exprlang import FormulaError, Rule, RuleSet
 

@@ -9,13 +9,13 @@ from typing import Any
 from escalate._tables.computing.failures import Failures
 from escalate._tables.computing.slicing import sliced
 from escalate._tables.computing.summands import require_numbers
+from escalate._tables.definitions import BadFormula, Formulas, Source, placed, texts, unlabelled
 from escalate._tables.errors import TableError, quoted
-from escalate._tables.formulas.definitions import BadFormula, Formulas, Source, placed, texts, unlabelled
 from escalate._tables.reading import Block
 from exprlang import EvaluationError, FieldSet, Formula, FormulaError, InvalidFormula, Summary
-from exprlang._environment import Evaluator
-from exprlang._errors.wording import did_you_mean, shorten
-from exprlang._evaluation.rows import Failed
+from exprlang._bridge.formulas import Evaluator
+from exprlang._bridge.quoting import did_you_mean, shorten
+from exprlang._bridge.values import Failed
 
 RowErrors = defaultdict[int, dict[str, FormulaError]]
 """By row number, and then by the label of what failed."""

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from escalate._tables.definitions import BadFormula, Source
 from escalate._tables.errors import quoted
-from escalate._tables.formulas.definitions import BadFormula, Source
 from escalate._tables.formulas.uses import aggregated_by
 from escalate._tables.reading import Block
 from exprlang import EvaluationError, Formula
-from exprlang._evaluation.rows import Failed
+from exprlang._bridge.values import Failed
 
 
 def require_numbers(blocks: Iterable[Block], formulas: Iterable[tuple[Source, Formula]]) -> Iterator[Block]:

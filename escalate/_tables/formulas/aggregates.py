@@ -4,14 +4,26 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import repeat
 
+from escalate._tables.definitions import Source
 from escalate._tables.errors import quoted
-from escalate._tables.formulas.definitions import Source
 from escalate._tables.reading import BATCH_ROWS
 from exprlang import Formula
-from exprlang._errors.wording import shorten
-from exprlang._evaluation.rows import Failed
-from exprlang._formula import FastFormula
-from exprlang._tree import Call, Chain, Choice, Comparison, Constant, Field, Generator, Node, Variable, children, walk
+from exprlang._bridge.analysis import (
+    Call,
+    Chain,
+    Choice,
+    Comparison,
+    Constant,
+    FastFormula,
+    Field,
+    Generator,
+    Node,
+    Variable,
+    children,
+    walk,
+)
+from exprlang._bridge.quoting import shorten
+from exprlang._bridge.values import Failed
 
 # These also add up several cells of one row, so only a lone argument is suspect.
 _OF_ALL_ARGUMENTS = {

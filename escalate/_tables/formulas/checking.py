@@ -4,20 +4,17 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from escalate._tables.definitions import Formulas, RuleSource, Source, texts, unlabelled
 from escalate._tables.errors import quoted
-from escalate._tables.formulas.definitions import Formulas, RuleSource, Source, texts, unlabelled
 from escalate._tables.formulas.files import Key
 from exprlang import Analysis, Diagnostic, FieldSet, FormulaError, InvalidFormula, Summary
-from exprlang._environment import Evaluator
-from exprlang._errors.wording import did_you_mean
-from exprlang._formula import FastFormula
-from exprlang._sets.checking import cycle_error
-from exprlang._sets.dependencies import Dependencies, Reads
-from exprlang._sets.members import field_label
-from exprlang._tree import Chain
-from exprlang._types import ANY
+from exprlang._bridge.analysis import Chain, FastFormula
+from exprlang._bridge.formulas import Evaluator
+from exprlang._bridge.quoting import did_you_mean
+from exprlang._bridge.sets import Dependencies, Reads, cycle_error, field_label
+from exprlang._bridge.types import ANY
 
-_MOST_SLIPS = 100
+_MOST_MISTAKES = 100
 _NEVER_TRUTHS = frozenset("+ - * / // % **".split())
 
 
@@ -120,7 +117,7 @@ class _Checking:
         # A summary stops at its first mistake, so each is taken out to find the next.
         labels = {field_label(name): name for name in sources}
         standing = {name: each.text if _analysis(each, self._untyped).ok else "0" for name, each in sources.items()}
-        for _ in range(_MOST_SLIPS if sources else 0):
+        for _ in range(_MOST_MISTAKES if sources else 0):
             try:
                 Summary(standing, by=[name for name in single if name not in sources], evaluator=self._untyped)
                 return

@@ -6,14 +6,13 @@ from operator import itemgetter
 from types import NoneType
 from typing import Any
 
-from escalate._tables.formulas.definitions import BadFormula, Source
+from escalate._tables.definitions import BadFormula, Source
 from escalate._tables.formulas.inputs import match_case
 from escalate._tables.formulas.uses import Named, find_uses
 from escalate._tables.reading import Table
-from exprlang._environment import Evaluator
-from exprlang._evaluation.rows import Failed
-from exprlang._evaluation.values import CONTAINERS
-from exprlang._types import of_kinds
+from exprlang._bridge.formulas import Evaluator
+from exprlang._bridge.types import of_kinds
+from exprlang._bridge.values import CONTAINERS, Failed
 
 
 def column_types(

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from escalate._tables.definitions import Formulas, Rules, RuleSource, Source
 from escalate._tables.errors import TableError, quoted
-from escalate._tables.formulas.definitions import Formulas, Rules, RuleSource, Source
-from exprlang._errors.wording import did_you_mean, shorten
+from exprlang._bridge.quoting import did_you_mean, shorten
 
 VERSION = 1
 _MOST_BYTES = 4 << 20

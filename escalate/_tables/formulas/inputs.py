@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from escalate._tables.formulas.definitions import BadFormula, Source
+from escalate._tables.definitions import BadFormula, Source
 from escalate._tables.reading import Table
-from exprlang._environment import Evaluator
+from exprlang._bridge.formulas import Evaluator
 
 
 def match_case(table: Table, named: Iterable[tuple[str, Source]], names: Iterable[str], evaluator: Evaluator) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from escalate._tables.errors import TableError
 from escalate._tables.formulas.files import Key, look_up, read_text
-from exprlang._errors import Span
+from exprlang import Span
 
 _STRING = "|".join(
     [r'"""(?:[^"\\]|\\.|"(?!""))*+"{3,5}', r"'''(?:[^']|'(?!''))*+'{3,5}", r'"(?:[^"\\\n]|\\.)*+"', r"'[^'\n]*+'"]

@@ -6,9 +6,7 @@ from itertools import pairwise
 from typing import get_args
 
 from escalate._tables.reading.expectations import Role
-from exprlang._library.registry import Function
-from exprlang._library.sheet.registry import SheetFunction
-from exprlang._tree import Call, Chain, Comparison, Constant, Node, children
+from exprlang._bridge.analysis import Call, Chain, Comparison, Constant, Function, Node, SheetFunction, children
 
 _ARITHMETIC = frozenset("+ - * / // %".split())
 _ORDERINGS = frozenset("< <= > >=".split())

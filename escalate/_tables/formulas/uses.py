@@ -8,18 +8,18 @@ from decimal import Decimal
 from itertools import islice, pairwise, permutations, product
 from typing import NamedTuple
 
-from escalate._tables.formulas.definitions import Source
+from escalate._tables.definitions import Source
 from escalate._tables.formulas.roles import roles_in, sums_in
 from escalate._tables.reading.expectations import Manner, Role, Use
 from exprlang import Formula
-from exprlang._formula import FastFormula
-from exprlang._tree import (
+from exprlang._bridge.analysis import (
     Call,
     Chain,
     Choice,
     Comparison,
     Conditional,
     Constant,
+    FastFormula,
     Field,
     Generator,
     Let,

@@ -29,7 +29,7 @@ from escalate._tables.reading.tally import DATES, NUMBERS, Stretch
 from escalate._tables.reading.times import read_duration, time_of_day
 from escalate._tables.reading.verdicts import Verdict, text_option
 from exprlang import EvaluationError
-from exprlang._evaluation.rows import Failed
+from exprlang._bridge.values import Failed
 
 RECALCULATE = "open the workbook in a spreadsheet program and save it, which computes its formulas"
 _GAPS = (Kind.BLANK, Kind.MISSING)

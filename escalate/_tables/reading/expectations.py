@@ -7,8 +7,8 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import NamedTuple
 
+from escalate._tables.definitions import BadFormula, Source
 from escalate._tables.errors import quoted
-from escalate._tables.formulas.definitions import BadFormula, Source
 from escalate._tables.options import DateOrder
 from escalate._tables.reading.dates import read_date
 from escalate._tables.reading.forms import MISSING, SHEET_ERRORS, TRUTHS, Kind, form_of_text

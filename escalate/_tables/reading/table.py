@@ -20,7 +20,7 @@ from escalate._tables.reading.source import Batch, RowSource
 from escalate._tables.reading.tally import DATES, Tally
 from escalate._tables.reading.time_columns import judge_times
 from escalate._tables.reading.verdicts import Doubt, Verdict, text_option
-from exprlang._errors.wording import did_you_mean
+from exprlang._bridge.quoting import did_you_mean
 
 _T = TypeVar("_T")
 _SURVEY_ROWS = 1000  # Few enough to stay in the processor's cache.

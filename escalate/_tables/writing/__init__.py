@@ -13,7 +13,7 @@ from escalate._tables.errors import TableError, quoted, require_xlsx_extra
 from escalate._tables.options import SUFFIXES, Format
 from escalate._tables.reading import Block, Table
 from escalate._tables.writing.delimited import write_delimited
-from escalate._tables.writing.files import replacing
+from escalate._tables.writing.files import writing_to
 from escalate._tables.writing.layout import Layout
 from escalate._tables.writing.records import write_json, write_json_lines
 from escalate._tables.writing.text import cell_text
@@ -63,7 +63,7 @@ def write_table(
     replaced = table if layout.in_place else None
     format = replaced.format if replaced else format
     if format is Format.XLSX:
-        with _standard_output() if target is None else replacing(target) as file:
+        with _standard_output() if target is None else writing_to(target) as file:
             write_workbook(file, layout, _started(blocks), replaced.as_sheet() if replaced else None)
         return
     with _text_output(target, replaced.encoding if replaced else "utf-8") as stream:
@@ -106,7 +106,7 @@ def _text_output(target: Path | None, encoding: str) -> Iterator[IO[str]]:
     if target is None:
         yield sys.stdout
         return
-    with replacing(target) as file:
+    with writing_to(target) as file:
         is_unicode = codecs.lookup(encoding).name.startswith("utf")
         stream = io.TextIOWrapper(file, encoding, errors="backslashreplace" if is_unicode else "strict", newline="")
         try:
@@ -114,4 +114,4 @@ def _text_output(target: Path | None, encoding: str) -> Iterator[IO[str]]:
         except UnicodeEncodeError as error:
             letter = quoted(error.object[error.start])
             raise TableError(f"{target} is {encoding} text, which has no {letter}", "give -o another name") from None
-        stream.detach()  # Flushes, and leaves the closing to `replacing`.
+        stream.detach()  # Flushes, and leaves the closing to `writing_to`.

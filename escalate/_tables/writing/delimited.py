@@ -10,7 +10,7 @@ from typing import IO, Any
 from escalate._tables.reading import Block
 from escalate._tables.writing.layout import Layout
 from escalate._tables.writing.text import cell_text, decimal_text
-from exprlang._evaluation.rows import Failed
+from exprlang._bridge.values import Failed
 
 _SIGN = "[$¢£¥₠-₿]"
 _AMOUNT = (  # With no bracket, operator or cell reference, a spreadsheet has nothing to run.

@@ -1,13 +1,13 @@
-"""Replaces a file only once all of it is written."""
+"""The file that a command writes its table to."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from escalate._files import replacing
 from escalate._tables.errors import TableError
 
 
@@ -20,7 +20,7 @@ def require_writable(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def writing_to(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content becomes `path` if the block ends well. Otherwise `path` stays as it was."""
     try:
         require_writable(path)
@@ -29,17 +29,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield stream
             return
         target = Path(os.path.realpath(path))
-        draft = target.with_name(f".exprlang-{secrets.token_hex(8)}.tmp")
-        try:
-            with draft.open("xb") as stream:
-                with suppress(FileNotFoundError):
-                    _copy_ownership(target, draft)
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(target, mode=None) as stream:
+            with suppress(FileNotFoundError):
+                _copy_ownership(target, Path(stream.name))
+            yield stream
     except BrokenPipeError:
         raise
     except OSError as error:

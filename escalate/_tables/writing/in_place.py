@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Mapping
 
+from escalate._tables.definitions import unlabelled
 from escalate._tables.errors import TableError, quoted
-from escalate._tables.formulas.definitions import unlabelled
 from escalate._tables.options import Format
 from escalate._tables.reading import Block, Table
 from escalate._tables.reading.margins import is_blank
 from escalate._tables.writing.layout import Layout
 from exprlang import FormulaError
-from exprlang._evaluation.rows import Failed
+from exprlang._bridge.values import Failed
 
 _ALIKE = {Format.TSV: Format.CSV, Format.JSONL: Format.JSON}
 

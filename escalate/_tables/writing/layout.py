@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from escalate._tables.reading import Block
-from exprlang._evaluation.rows import Failed
+from exprlang._bridge.values import Failed
 
 
 class Layout:

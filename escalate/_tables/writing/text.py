@@ -5,7 +5,7 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from json.encoder import encode_basestring
 
-from exprlang._evaluation.rows import Failed
+from exprlang._bridge.values import Failed
 
 _MOST_ZEROS = 40
 

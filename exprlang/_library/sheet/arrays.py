@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import compress, cycle, groupby
 from typing import Annotated, Any, NamedTuple
 
-from exprlang._errors.sheet import CALC, VALUE, Fault
-from exprlang._evaluation.budget import ENTRY_BYTES, OBJECT_BYTES, SLOT_BYTES, Budget
+from exprlang._core.budget import ENTRY_BYTES, OBJECT_BYTES, SLOT_BYTES, Budget
+from exprlang._core.errors.faults import CALC, VALUE, Fault
 from exprlang._library.sheet.coercion import to_logical, to_number, unusable
 from exprlang._library.sheet.grids import Grid, grid_of
 from exprlang._library.sheet.lines import BLANK, OTHER, Key, key_of, line_up, lines_of
@@ -13,7 +13,7 @@ from exprlang._library.sheet.parameters import NOT_GIVEN, Anything, Coercion, Lo
 from exprlang._library.sheet.registry import sheet_function
 
 
-class _Source(NamedTuple):
+class _Rows(NamedTuple):
     grid: Grid
     is_table: bool
     """Whether it was a list of rows. It stays one even if a single row is left."""
@@ -27,11 +27,11 @@ class _Source(NamedTuple):
         return rows if self.is_table else tuple(rows[0])
 
 
-def _source(value: Any, budget: Budget) -> _Source:
+def _rows_of(value: Any, budget: Budget) -> _Rows:
     if type(value) is Fault:
         raise value
     grid = grid_of(value, budget)
-    return _Source(grid, is_table=grid.height > 1 or type(value) is list)
+    return _Rows(grid, is_table=grid.height > 1 or type(value) is list)
 
 
 def _whole_numbers(value: Any, budget: Budget) -> list[int]:
@@ -40,7 +40,7 @@ def _whole_numbers(value: Any, budget: Budget) -> list[int]:
     return [int(to_number(cell)) for cell in cells]
 
 
-Source = Annotated[_Source, Coercion(_source)]
+Rows = Annotated[_Rows, Coercion(_rows_of)]
 WholeNumbers = Annotated[Sequence[int], Coercion(_whole_numbers)]
 
 
@@ -61,7 +61,7 @@ def _keys_to_sort(budget: Budget, cells: Sequence[Any], count: int) -> list[Key]
 
 
 @sheet_function(steps=8, omitted_is_default=True)
-def filter_(budget: Budget, items: Source, include: Range, if_empty: Anything = NOT_GIVEN) -> Any:
+def filter_(budget: Budget, items: Rows, include: Range, if_empty: Anything = NOT_GIVEN) -> Any:
     """The items, rows or columns for which `include` is true. If there are none, `if_empty` or #CALC!.
 
     > =FILTER({"a","b","c"}, {5,0,7}>1)
@@ -78,7 +78,7 @@ def filter_(budget: Budget, items: Source, include: Range, if_empty: Anything = 
 
 @sheet_function(steps=8, omitted_is_default=True)
 def sort(
-    budget: Budget, items: Source, index: WholeNumbers = (1,), order: WholeNumbers = (1,), by_column: Logical = False
+    budget: Budget, items: Rows, index: WholeNumbers = (1,), order: WholeNumbers = (1,), by_column: Logical = False
 ) -> Any:
     """The items in order, or the rows in the order of their cell at `index`. Order 1 ascends and -1 descends; blanks
     come last either way. Lists of indexes and orders break ties. With `by_column`, the columns are sorted.
@@ -105,7 +105,7 @@ def sort(
 
 
 @sheet_function(steps=8)
-def unique(budget: Budget, items: Source, by_column: Logical = False, exactly_once: Logical = False) -> Any:
+def unique(budget: Budget, items: Rows, by_column: Logical = False, exactly_once: Logical = False) -> Any:
     """The first of each distinct item, row or column, whatever the case of its text. With `exactly_once`, only those
     that are not repeated.
 

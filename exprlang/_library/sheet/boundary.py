@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from exprlang._errors import EvaluationError
-from exprlang._errors.sheet import Fault, Unhandled
-from exprlang._errors.wording import did_you_mean, keys_to_compare, shorten, when_read
-from exprlang._evaluation.budget import ITEM_BYTES, OBJECT_BYTES, Budget
-from exprlang._evaluation.dicts import ABSENT, lookup
-from exprlang._evaluation.values import admit, describe, gather
-from exprlang._library.parameters import Value
-from exprlang._library.registry import Function, operator
+from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
+from exprlang._core.dicts import ABSENT, lookup
+from exprlang._core.errors import EvaluationError
+from exprlang._core.errors.faults import Fault, Unhandled
+from exprlang._core.errors.quoting import did_you_mean, keys_to_compare, shorten, when_read
+from exprlang._core.function import Function, operator
+from exprlang._core.limits import exceeded
+from exprlang._core.parameters import Value
+from exprlang._core.values import admit, describe, gather
 from exprlang._library.sheet.coercion import is_whole, out_of_range
 from exprlang._library.sheet.grids import ARRAYS
-from exprlang._limits import exceeded
 
 
 @dataclass(frozen=True, slots=True)

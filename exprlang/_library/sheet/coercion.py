@@ -6,9 +6,9 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
-from exprlang._errors.sheet import NUM, Fault
-from exprlang._errors.wording import quoted, shorten
-from exprlang._evaluation.values import describe
+from exprlang._core.errors.faults import NUM, Fault
+from exprlang._core.errors.quoting import quoted, shorten
+from exprlang._core.values import describe
 from exprlang._library.sheet.date_text import parse_moment
 from exprlang._library.sheet.serials import serial_of
 

@@ -7,9 +7,9 @@ from decimal import localcontext
 from itertools import compress
 from typing import Annotated, Any, get_args
 
-from exprlang._errors.sheet import DIV0, VALUE, Fault
-from exprlang._evaluation.budget import Budget
-from exprlang._evaluation.values import DECIMALS
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import DIV0, VALUE, Fault
+from exprlang._core.values import DECIMALS
 from exprlang._library.sheet.coercion import NUMERIC, to_amount, to_decimal
 from exprlang._library.sheet.criteria import meeting
 from exprlang._library.sheet.grids import Grid

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from exprlang._errors.sheet import CALC, DIV0, NA, NAME, NULL, NUM, REF, VALUE, Fault
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import CALC, DIV0, NA, NAME, NULL, NUM, REF, VALUE, Fault
 from exprlang._library.sheet.coercion import NUMERIC, parse_logical, parse_number, significant, to_number
 from exprlang._library.sheet.grids import weigh
 from exprlang._library.sheet.lines import collated

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Annotated, Any
 
-from exprlang._errors.sheet import NUM, Fault
-from exprlang._evaluation.budget import Budget
-from exprlang._library.sheet.almanac import WORKING_WEEK, days_into_week
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import NUM, Fault
+from exprlang._library.sheet.calendar import WORKING_WEEK, days_into_week
 from exprlang._library.sheet.coercion import to_number, unusable
 from exprlang._library.sheet.date_text import parse_moment
 from exprlang._library.sheet.grids import grid_of

@@ -2,7 +2,7 @@
 
 import re
 
-from exprlang._library.sheet.almanac import MONTH_NAMES, YEARS, month_length, serial_for
+from exprlang._library.sheet.calendar import MONTH_NAMES, YEARS, month_length, serial_for
 from exprlang._library.sheet.serials import LAST_SERIAL, SECONDS_A_DAY
 
 _LONGEST = 64

@@ -5,9 +5,9 @@ from calendar import monthrange
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any
 
-from exprlang._errors.sheet import NUM, VALUE, Fault
-from exprlang._errors.wording import quoted, shorten
-from exprlang._library.sheet.almanac import YEARS, Day, days_into_week, serial_for, shift_month
+from exprlang._core.errors.faults import NUM, VALUE, Fault
+from exprlang._core.errors.quoting import quoted, shorten
+from exprlang._library.sheet.calendar import YEARS, Day, days_into_week, serial_for, shift_month
 from exprlang._library.sheet.coercion import to_number, unusable
 from exprlang._library.sheet.date_arguments import (
     A_LEAP_YEAR,

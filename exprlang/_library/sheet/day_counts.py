@@ -4,8 +4,8 @@ from calendar import isleap
 from collections.abc import Callable
 from datetime import date
 
-from exprlang._errors.sheet import NUM, Fault
-from exprlang._library.sheet.almanac import WORKING_WEEK, Day, serial_for, shift_month
+from exprlang._core.errors.faults import NUM, Fault
+from exprlang._library.sheet.calendar import WORKING_WEEK, Day, serial_for, shift_month
 from exprlang._library.sheet.date_arguments import Holidays, NearestDay, StrictDay, WholeDay, checked_date
 from exprlang._library.sheet.parameters import Logical, StrictWhole, Text
 from exprlang._library.sheet.registry import sheet_function

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import islice
 
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
 
 Span = tuple[int, int]
 

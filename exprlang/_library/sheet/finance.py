@@ -4,8 +4,8 @@ import math
 from decimal import Decimal
 from typing import Annotated, Any
 
-from exprlang._errors.sheet import DIV0, NUM, VALUE, Fault
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import DIV0, NUM, VALUE, Fault
 from exprlang._library.sheet.coercion import NUMERIC, to_amount, to_decimal, to_number, unusable
 from exprlang._library.sheet.date_arguments import whole_day
 from exprlang._library.sheet.grids import grid_of

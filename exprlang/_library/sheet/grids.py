@@ -10,9 +10,9 @@ from itertools import chain
 from types import NoneType
 from typing import Any
 
-from exprlang._errors.sheet import NA, Fault
-from exprlang._evaluation.budget import ITEM_BYTES, OBJECT_BYTES, Budget
-from exprlang._evaluation.values import admit
+from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
+from exprlang._core.errors.faults import NA, Fault
+from exprlang._core.values import admit
 
 ARRAYS = frozenset({list, tuple})
 

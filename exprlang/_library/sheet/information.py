@@ -4,7 +4,7 @@ import math
 from decimal import Decimal
 from typing import Any
 
-from exprlang._errors.sheet import NA, Fault
+from exprlang._core.errors.faults import NA, Fault
 from exprlang._library.sheet.coercion import NUMERIC, to_amount
 from exprlang._library.sheet.parameters import Cell, Scalar, StrictAmount
 from exprlang._library.sheet.registry import sheet_function

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from exprlang._errors.sheet import VALUE, Fault
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import VALUE, Fault
 from exprlang._library.sheet.coercion import NUMERIC, to_number
 from exprlang._library.sheet.grids import Grid, weigh
 from exprlang._library.sheet.ordering import LOGICAL, NUMBER, TEXT, collation_key

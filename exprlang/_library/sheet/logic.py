@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from exprlang._errors.sheet import NA, VALUE, Fault
-from exprlang._evaluation.budget import Budget
-from exprlang._library.parameters import Value
-from exprlang._library.registry import Function, operator
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import NA, VALUE, Fault
+from exprlang._core.function import Function, operator
+from exprlang._core.parameters import Value
+from exprlang._core.tree import EVERY_OPTION, SELECTOR
 from exprlang._library.sheet.coercion import to_logical, to_number
 from exprlang._library.sheet.grids import ARRAYS, grid_of
 from exprlang._library.sheet.parameters import Cell, Logical, Logicals, Scalar, Whole
 from exprlang._library.sheet.registry import sheet_function
-from exprlang._tree import EVERY_OPTION, SELECTOR
 
 # Each lazy function has a picker, which says from the first argument what else to evaluate. Its body is what it does
 # item by item, when the first argument is a list and all the others are needed.

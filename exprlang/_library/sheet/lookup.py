@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from types import NoneType
 from typing import Annotated, Any
 
-from exprlang._errors.sheet import NA, REF, VALUE, Fault
-from exprlang._errors.wording import quoted, shorten
-from exprlang._evaluation.budget import ITEM_BYTES, OBJECT_BYTES, Budget
+from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
+from exprlang._core.errors.faults import NA, REF, VALUE, Fault
+from exprlang._core.errors.quoting import quoted, shorten
 from exprlang._library.sheet.coercion import NUMERIC, to_text
 from exprlang._library.sheet.grids import Grid, grid_of
 from exprlang._library.sheet.lines import line_up

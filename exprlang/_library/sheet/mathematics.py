@@ -8,9 +8,9 @@ from decimal import Decimal, localcontext
 from functools import reduce
 from typing import Annotated, Any
 
-from exprlang._errors.sheet import DIV0, NA, NUM, VALUE, Fault
-from exprlang._evaluation.budget import Budget
-from exprlang._evaluation.values import DECIMALS
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import DIV0, NA, NUM, VALUE, Fault
+from exprlang._core.values import DECIMALS
 from exprlang._library.sheet import operators
 from exprlang._library.sheet.coercion import NUMERIC, out_of_range, to_amount, to_decimal, to_number
 from exprlang._library.sheet.grids import grid_of

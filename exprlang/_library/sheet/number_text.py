@@ -3,9 +3,9 @@
 from decimal import Decimal
 from typing import Annotated, Any
 
-from exprlang._errors.sheet import VALUE, Fault
-from exprlang._errors.wording import quoted, shorten
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import VALUE, Fault
+from exprlang._core.errors.quoting import quoted, shorten
 from exprlang._library.sheet.coercion import parse_number, to_amount, to_text
 from exprlang._library.sheet.formats.codes import read_format
 from exprlang._library.sheet.formats.digits import rounded, shown_digits

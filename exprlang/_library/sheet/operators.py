@@ -6,9 +6,9 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal, localcontext
 from typing import Any
 
-from exprlang._errors.sheet import DIV0, NUM, Fault
-from exprlang._evaluation.budget import Budget
-from exprlang._evaluation.values import DECIMALS
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import DIV0, NUM, Fault
+from exprlang._core.values import DECIMALS
 from exprlang._library.sheet.coercion import MOMENTS, finite, to_amount, to_decimal, to_number
 from exprlang._library.sheet.date_text import parse_moment
 from exprlang._library.sheet.grids import weigh

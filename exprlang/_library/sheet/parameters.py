@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Annotated, Any
 
-from exprlang._errors.sheet import VALUE, Fault
-from exprlang._evaluation.budget import Budget
-from exprlang._library.parameters import Reading
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import VALUE, Fault
+from exprlang._core.parameters import Reading
 from exprlang._library.sheet.coercion import MOMENTS, NUMERIC, parse_logical, to_amount, to_logical, to_number, to_text
 from exprlang._library.sheet.grids import ARRAYS, Grid, grid_of, weigh
 

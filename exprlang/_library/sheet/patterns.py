@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from exprlang._errors.python import BadValue
-from exprlang._errors.sheet import NA, VALUE, Fault
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
+from exprlang._core.errors.exceptions import BadValue
+from exprlang._core.errors.faults import NA, VALUE, Fault
 from exprlang._library.regex import Match, Pattern, compile_pattern, group, substitute
 from exprlang._library.sheet.parameters import Flag, Text, Whole
 from exprlang._library.sheet.registry import sheet_function

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from exprlang._errors.sheet import NUM, Fault
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import NUM, Fault
 
 _Curve = Callable[[float], tuple[float, float]]
 """From a rate to the balance that it leaves, and the slope there."""

@@ -6,11 +6,11 @@ from decimal import DecimalException, localcontext
 from functools import partial
 from typing import Any, TypeVar
 
-from exprlang._errors.python import BadValue, Mismatch
-from exprlang._errors.sheet import DIV0, NUM, VALUE, Fault
-from exprlang._evaluation.budget import Budget
-from exprlang._evaluation.values import DECIMALS
-from exprlang._library.registry import Function
+from exprlang._core.budget import Budget
+from exprlang._core.errors.exceptions import BadValue, Mismatch
+from exprlang._core.errors.faults import DIV0, NUM, VALUE, Fault
+from exprlang._core.function import Function
+from exprlang._core.values import DECIMALS
 from exprlang._library.sheet.coercion import out_of_range, to_decimal
 from exprlang._library.sheet.grids import ARRAYS, Grid, item_by_item
 from exprlang._library.sheet.parameters import Coercion, has_decimal

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from exprlang._errors.sheet import VALUE, Fault
-from exprlang._errors.wording import quoted, shorten
-from exprlang._evaluation.budget import ENTRY_BYTES, Budget
+from exprlang._core.budget import ENTRY_BYTES, Budget
+from exprlang._core.errors.faults import VALUE, Fault
+from exprlang._core.errors.quoting import quoted, shorten
 from exprlang._library.regex import Match, group
 from exprlang._library.sheet.registry import TEXT_GROWTH
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from decimal import MAX_PREC, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, ROUND_UP, Context, Decimal
 from typing import Any
 
-from exprlang._errors.sheet import NUM, Fault
-from exprlang._evaluation.values import DECIMALS
+from exprlang._core.errors.faults import NUM, Fault
+from exprlang._core.values import DECIMALS
 from exprlang._library.sheet.coercion import out_of_range, significant
 from exprlang._library.sheet.parameters import Amount, Number, StrictAmount, Whole
 from exprlang._library.sheet.registry import sheet_function

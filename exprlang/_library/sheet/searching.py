@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
 from typing import Any
 
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
 from exprlang._library.regex import compile_pattern
 from exprlang._library.sheet.coercion import unusable
 from exprlang._library.sheet.lines import BLANK, FAULT, OTHER, Key, key_of

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
-from exprlang._errors.sheet import CALC, NA, VALUE, Fault
-from exprlang._evaluation.budget import ITEM_BYTES, OBJECT_BYTES, Budget
+from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
+from exprlang._core.errors.faults import CALC, NA, VALUE, Fault
 from exprlang._library.sheet.coercion import to_number
 from exprlang._library.sheet.delimiters import Span, delimiter_spans, find_delimiter
 from exprlang._library.sheet.grids import grid_of

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from exprlang._errors.sheet import DIV0, NA, NUM, Fault
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import DIV0, NA, NUM, Fault
 from exprlang._library.sheet.coercion import MOMENTS, NUMERIC, finite, significant, to_amount, to_decimal, to_number
 from exprlang._library.sheet.criteria import number_in
 from exprlang._library.sheet.grids import Grid, weigh

@@ -4,9 +4,9 @@ import re
 from itertools import cycle, islice
 from typing import Annotated, Any
 
-from exprlang._errors.sheet import NA, VALUE, Fault
-from exprlang._errors.wording import quoted, shorten
-from exprlang._evaluation.budget import Budget
+from exprlang._core.budget import Budget
+from exprlang._core.errors.faults import NA, VALUE, Fault
+from exprlang._core.errors.quoting import quoted, shorten
 from exprlang._library.costs import charge_pieces, charge_search
 from exprlang._library.sheet.coercion import LONGEST_TEXT, to_number
 from exprlang._library.sheet.delimiters import find_delimiter

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any
 
-from exprlang._errors.sheet import DIV0, NUM, Fault
+from exprlang._core.errors.faults import DIV0, NUM, Fault
 from exprlang._library.sheet.coercion import to_number
 from exprlang._library.sheet.parameters import Number, one
 from exprlang._library.sheet.registry import sheet_function

@@ -6,7 +6,7 @@ The pieces between the stars each take the earliest place that they fit, so noth
 import re
 from collections.abc import Iterator
 
-from exprlang._evaluation.budget import ENTRY_BYTES, ITEM_BYTES, Budget
+from exprlang._core.budget import ENTRY_BYTES, ITEM_BYTES, Budget
 
 _TOKEN = re.compile(r"~.?|.", re.DOTALL)
 _ANY = "A"  # Folded text has no capitals, so this can stand for `?`.

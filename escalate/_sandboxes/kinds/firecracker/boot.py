@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from escalate._image import LOADER_VARIABLES
+from escalate._sandboxes.image import LOADER_VARIABLES
 from escalate._sandboxes.kinds.firecracker.connect import VSOCK_SOCKET, Api, BootFailed, connect_to_agent
 from escalate._sandboxes.kinds.firecracker.home import Home
 from escalate._sandboxes.kinds.firecracker.snapshots import MEMORY, STATE, key_of

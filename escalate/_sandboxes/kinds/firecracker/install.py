@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from escalate._image import replacing
+from escalate._files import replacing
 from escalate._sandboxes.kinds.firecracker import download
 from escalate._sandboxes.kinds.firecracker.download import SetupFailed
 from escalate._sandboxes.kinds.firecracker.home import Home

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from escalate._errors import SandboxUnavailable
-from escalate._image import guest_layers, image_of
 from escalate._sandboxes.guest import Finding
+from escalate._sandboxes.image import guest_layers, image_of
 from escalate._sandboxes.kinds.firecracker import snapshots
 from escalate._sandboxes.kinds.firecracker.boot import FirecrackerGuest, Machine, RestoreFailed
 from escalate._sandboxes.kinds.firecracker.connect import BootFailed
@@ -23,7 +23,7 @@ from escalate._sandboxes.kinds.firecracker.host import (
     check_kvm,
     check_version,
 )
-from escalate._sandboxes.kinds.firecracker.remains import reap_orphans
+from escalate._sandboxes.kinds.firecracker.orphans import reap_orphans
 
 _log = logging.getLogger("escalate")
 

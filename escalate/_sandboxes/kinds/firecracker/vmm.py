@@ -8,7 +8,7 @@ import weakref
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from escalate._sandboxes.kinds.firecracker import cgroups, remains
+from escalate._sandboxes.kinds.firecracker import cgroups, orphans
 from escalate._sandboxes.kinds.firecracker.home import Home, is_root
 
 API_SOCKET = "api.sock"
@@ -35,9 +35,9 @@ class Vmm:
 
     def start(self, *, memory_limit: int, console: bool = False) -> None:
         """Whether or not this succeeds, `destroy` undoes it."""
-        self.directory, lease = remains.claim_directory(self._home)
+        self.directory, lease = orphans.claim_directory(self._home)
         self._handles.append(lease)
-        self._undo.callback(remains.clear, self.directory)
+        self._undo.callback(orphans.clear, self.directory)
         self._root = self.directory / "root"
         self._root.mkdir()
         self._root_descriptor = os.open(self._root, os.O_PATH | os.O_DIRECTORY)

@@ -10,7 +10,7 @@ import weakref
 from pathlib import Path
 
 from escalate._sandboxes.exchange import hang_up
-from exprlang._errors.wording import printable
+from exprlang._bridge.quoting import printable
 
 _EXIT_SECONDS = 5.0
 _DYING_SECONDS = 1.0

@@ -4,8 +4,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
-from exprlang._errors.sheet import VALUE, Fault
-from exprlang._evaluation.budget import ENTRY_BYTES, Budget
+from exprlang._core.budget import ENTRY_BYTES, Budget
+from exprlang._core.errors.faults import VALUE, Fault
 from exprlang._library.sheet.formats.digits import shown_digits
 from exprlang._library.sheet.formats.moments import MomentLayout
 from exprlang._library.sheet.formats.numbers import DecimalLayout, FractionLayout, GeneralLayout

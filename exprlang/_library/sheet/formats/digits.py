@@ -5,7 +5,7 @@ from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_HALF_UP, Context, Decima
 
 from exprlang._library.sheet.formats.tokens import Kind, Token
 
-EXACT = Context(prec=MAX_PREC, rounding=ROUND_HALF_UP, Emin=MIN_EMIN, Emax=MAX_EMAX)
+UNROUNDED = Context(prec=MAX_PREC, rounding=ROUND_HALF_UP, Emin=MIN_EMIN, Emax=MAX_EMAX)
 """Not for division."""
 PADDING = {"0": "0", "?": " ", "#": ""}
 
@@ -20,7 +20,7 @@ def shown_digits(amount: float | Decimal) -> Decimal:
 
 
 def rounded(number: Decimal, places: int) -> Decimal:
-    return EXACT.quantize(number, Decimal((0, (1,), -places)))
+    return UNROUNDED.quantize(number, Decimal((0, (1,), -places)))
 
 
 def split(number: Decimal, places: int) -> tuple[str, str]:
@@ -34,10 +34,10 @@ def split_scientific(number: Decimal, width: int, places: int) -> tuple[str, str
     if not number:
         return "0" * width, "", 0
     exponent = number.adjusted() // width * width if width else number.adjusted() + 1
-    whole, decimals = split(EXACT.scaleb(number, -exponent), places)
+    whole, decimals = split(UNROUNDED.scaleb(number, -exponent), places)
     if len(whole) > width:
         exponent += max(width, 1)
-        whole, decimals = split(EXACT.scaleb(number, -exponent), places)
+        whole, decimals = split(UNROUNDED.scaleb(number, -exponent), places)
     return whole, decimals, exponent
 
 

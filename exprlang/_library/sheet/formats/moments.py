@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from exprlang._errors.sheet import VALUE, Fault
-from exprlang._library.sheet.almanac import MONTH_NAMES, Day
-from exprlang._library.sheet.formats.digits import EXACT, rounded
+from exprlang._core.errors.faults import VALUE, Fault
+from exprlang._library.sheet.calendar import MONTH_NAMES, Day
+from exprlang._library.sheet.formats.digits import UNROUNDED, rounded
 from exprlang._library.sheet.formats.tokens import Kind, Token, invalid
 from exprlang._library.sheet.serials import LAST_SERIAL, SECONDS_A_DAY
 
@@ -26,7 +26,7 @@ class MomentLayout:
 
     def show(self, number: Decimal, sign: str) -> str:
         # The first rounding drops what a serial number's last digit adds to a time.
-        exact = rounded(EXACT.multiply(min(number, Decimal(LAST_SERIAL + 1)), SECONDS_A_DAY), _MOST_PLACES + 1)
+        exact = rounded(UNROUNDED.multiply(min(number, Decimal(LAST_SERIAL + 1)), SECONDS_A_DAY), _MOST_PLACES + 1)
         whole, _, fraction = f"{rounded(exact, self._places):f}".partition(".")
         seconds = int(whole)
         if sign or seconds // SECONDS_A_DAY > LAST_SERIAL:

@@ -5,8 +5,8 @@ from decimal import Decimal
 from itertools import takewhile
 
 from exprlang._library.sheet.formats.digits import (
-    EXACT,
     PADDING,
+    UNROUNDED,
     count_places,
     fill_decimals,
     fill_whole,
@@ -63,7 +63,7 @@ class DecimalLayout(_DigitLayout):
             raise invalid("needs a digit placeholder on each side of its exponent, as in 0.0E+0")
 
     def show(self, number: Decimal, sign: str) -> str:
-        number, power = EXACT.scaleb(number, self._shift), ""
+        number, power = UNROUNDED.scaleb(number, self._shift), ""
         if self._exponent:
             whole, decimals, exponent = split_scientific(number, count_places(self._whole), self._places)
             mark = self._exponent[0].text
@@ -92,9 +92,9 @@ class FractionLayout(_DigitLayout):
             raise invalid("has a / that is not part of a fraction such as # ?/?")
 
     def show(self, number: Decimal, sign: str) -> str:
-        number = EXACT.scaleb(number, self._shift)
+        number = UNROUNDED.scaleb(number, self._shift)
         whole = int(number)
-        over, under = self._ratio(EXACT.subtract(number, whole))
+        over, under = self._ratio(UNROUNDED.subtract(number, whole))
         over += whole * under
         sign, rest = sign * bool(over), fill_decimals(self._rest, "")
         if not count_places(self._whole):
@@ -109,7 +109,7 @@ class FractionLayout(_DigitLayout):
 
     def _ratio(self, part: Decimal) -> tuple[int, int]:
         if self._fixed:
-            return int(rounded(EXACT.multiply(part, self._fixed), 0)), self._fixed
+            return int(rounded(UNROUNDED.multiply(part, self._fixed), 0)), self._fixed
         return _convergent(float(part), 10 ** min(len(self._under), _MOST_DENOMINATOR_DIGITS) - 1)
 
     def _fraction(self, over: int, under: int) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from exprlang._errors.sheet import VALUE, Fault
-from exprlang._errors.wording import quoted
+from exprlang._core.errors.faults import VALUE, Fault
+from exprlang._core.errors.quoting import quoted
 
 
 class Kind(Enum):

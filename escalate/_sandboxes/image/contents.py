@@ -1,0 +1,133 @@
+"""What goes into a guest image, in layers that change at different rates."""
+
+import importlib.util
+import marshal
+import os
+import stat
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from escalate._errors import SandboxUnavailable
+from escalate._sandboxes.image import elf
+from escalate._sandboxes.image.cpio import DIRECTORY, PROGRAM, SYMLINK, Entry
+from escalate._sandboxes.image.stdlib import build_settings_modules, standard_modules
+from restricted.machine import KERNEL_MODULES
+
+_OWN_PACKAGES = ("exprlang", "restricted")
+_DEPENDENCIES = ("RestrictedPython", "cachetools", "lark", "re2", "tzdata")
+
+_PYTHON = "usr/bin/python3"
+_LIBRARIES = "usr/lib"
+_MODULES = "usr/lib/python"
+_INIT = f"#!/{_PYTHON} -IBXutf8\nfrom restricted.init import main\nmain()\n"
+
+# For the kernel's command line. The loader's default directories differ between distributions, and it cannot work
+# out $ORIGIN before /proc is mounted.
+LOADER_VARIABLES = f"LD_LIBRARY_PATH=/{_LIBRARIES} LD_ORIGIN_PATH=/{os.path.dirname(_PYTHON)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    """Part of an image. `stamp` is cheap to find, and changes whenever the costly `entries` would."""
+
+    stamp: str
+    entries: Callable[[], Iterable[Entry]]
+
+
+def guest_layers(kernel_modules: Sequence[Path] = ()) -> list[Layer]:
+    """The layers of the image for this interpreter. `kernel_modules` are loaded in the order given."""
+    return [_runtime_layer(), _own_layer(), _kernel_layer(kernel_modules)]
+
+
+def _runtime_layer() -> Layer:
+    python = Path(sys.executable).resolve()
+    dependencies = [_package(name) for name in _DEPENDENCIES]
+    # Installers replace whole packages, so one file stands for each. The loader's cache stands for system libraries.
+    witnesses = [python, Path(os.__file__), Path("/etc/ld.so.cache"), *(path / "__init__.py" for path in dependencies)]
+    recipe = _files(Path(__file__).parent)
+    return Layer(sys.version + _stamp([*witnesses, *recipe]), lambda: _runtime(python, dependencies))
+
+
+def _own_layer() -> Layer:
+    packages = [_package(name) for name in _OWN_PACKAGES]
+    files = [file for package in [*packages, Path(__file__).parent] for file in _files(package)]
+    return Layer(sys.version + _stamp(files), lambda: _importable(packages))
+
+
+def _kernel_layer(modules: Sequence[Path]) -> Layer:
+    entries = [
+        Entry(f"{KERNEL_MODULES.lstrip('/')}/{position:02}-{module.name}", module.read_bytes())
+        for position, module in enumerate(modules)
+    ]
+    return Layer(str([(entry.path, importlib.util.source_hash(entry.content)) for entry in entries]), lambda: entries)
+
+
+def _runtime(python: Path, dependencies: list[Path]) -> Iterator[Entry]:
+    program = python.read_bytes()
+    if not elf.is_elf(program):
+        raise SandboxUnavailable(f"A guest image needs a 64-bit Linux build of Python, which {python} is not.")
+    yield from (Entry(name, mode=DIRECTORY) for name in ("dev", "proc"))
+    yield Entry("dev/console", mode=stat.S_IFCHR | 0o600, device=(5, 1))
+    yield Entry("init", _INIT.encode(), PROGRAM)
+    yield Entry(_PYTHON, elf.stripped(program), PROGRAM)
+    yield Entry(f"{_PYTHON}._pth", f"/{_MODULES}\n".encode())  # Fixes sys.path, whatever prefix was compiled in.
+
+    modules = [*standard_modules(), *dependencies]
+    yield from _importable(modules)
+    for name in build_settings_modules():  # zoneinfo reads one setting. The real ones describe the host.
+        yield Entry(f"{_MODULES}/{name}.pyc", _bytecode(b"build_time_vars = {'TZPATH': ''}", name))
+
+    libraries: dict[str, Path] = {}
+    for binary in [python, *(file for module in modules for file in _files(module) if file.suffix == ".so")]:
+        libraries = elf.libraries_of(binary) | libraries
+    if loader := elf.loader_of(program):
+        libraries[Path(loader).name] = Path(loader)
+        yield Entry(loader.lstrip("/"), f"/{_LIBRARIES}/{Path(loader).name}".encode(), SYMLINK)
+    for name, library in libraries.items():
+        yield Entry(f"{_LIBRARIES}/{name}", elf.stripped(library.read_bytes()), PROGRAM)
+
+
+def _importable(modules: Iterable[Path]) -> Iterator[Entry]:
+    """Modules and packages as the guest imports them: bytecode in place of source."""
+    for module in modules:
+        for file in _files(module):
+            path, content = f"{_MODULES}/{file.relative_to(module.parent)}", file.read_bytes()
+            if file.suffix == ".py":
+                yield Entry(f"{path}c", _bytecode(content, f"/{path}"))
+            elif elf.is_elf(content):
+                yield Entry(path, elf.stripped(content), PROGRAM)
+            else:
+                yield Entry(path, content)
+
+
+def _bytecode(source: bytes, filename: str) -> bytes:
+    with warnings.catch_warnings(action="ignore"):
+        code = compile(source, filename, "exec", dont_inherit=True, optimize=0)
+    return importlib.util.MAGIC_NUMBER + bytes(12) + marshal.dumps(code)
+
+
+def _package(name: str) -> Path:
+    """Where a package is installed, without importing it."""
+    spec = importlib.util.find_spec(name)
+    if spec is None or spec.origin is None or not os.path.isfile(spec.origin):
+        raise SandboxUnavailable(f"The guest image needs the files of the package `{name}`. Install exprlang again.")
+    return Path(spec.origin).parent
+
+
+def _files(root: Path) -> list[Path]:
+    """`root` if it is a file, else the files below it, without caches and hidden files."""
+    if not root.is_dir():
+        return [root]
+    found = []
+    for directory, subdirectories, names in os.walk(root):
+        subdirectories[:] = [name for name in subdirectories if name != "__pycache__" and not name.startswith(".")]
+        found += [Path(directory, name) for name in names if not name.startswith(".")]
+    return sorted(found)
+
+
+def _stamp(paths: Iterable[Path]) -> str:
+    statuses = ((path, path.stat()) for path in paths if path.exists())
+    return str([(str(path), status.st_size, status.st_mtime_ns) for path, status in statuses])

@@ -1,0 +1,1 @@
+"""What shows in a tree without a row."""

@@ -1,0 +1,60 @@
+"""Runs the checks over one formula."""
+
+from collections.abc import Hashable, Mapping
+from types import NoneType
+from typing import NamedTuple
+
+from exprlang._analysis.context import Context
+from exprlang._analysis.findings import Findings
+from exprlang._analysis.lints import python as lints
+from exprlang._analysis.lints.notation import check_notation
+from exprlang._analysis.types.inference import Calls, Inference
+from exprlang._analysis.types.python import PythonCalls
+from exprlang._core.tree import Located, Node, walk
+from exprlang._core.types import SEQUENCES, Type
+from exprlang._schema.returns import fitting_kinds, result_hint
+
+
+class Typed(NamedTuple):
+    result: Type
+    parts: Mapping[Hashable, Type]
+
+
+def check_types(root: Node, returns: Type | None, context: Context, findings: Findings, *, thorough: bool) -> Typed:
+    """Without `thorough`, some warnings are not looked for."""
+    calls: Calls
+    if context.sheet:
+        from exprlang._analysis.types.sheet import SheetCalls  # Its library is loaded only by those who use it.
+
+        calls = SheetCalls(context, findings, thorough=thorough)
+    else:
+        calls = PythonCalls(context, findings)
+        if thorough:
+            lints.check_nodes(walk(root), context, findings)
+    if thorough:
+        check_notation(root, walk(root), context, findings)
+    inference = Inference(context, findings, calls)
+    result = inference.of(root)
+    if returns is not None and result.kinds and not result.is_vague:
+        _check_result(result, returns, root, context, findings)
+    return Typed(result, inference.types)
+
+
+def _check_result(result: Type, wanted: Type, at: Located, context: Context, findings: Findings) -> None:
+    misfits = result.only(result.kinds - fitting_kinds(wanted))
+    hint = result_hint(wanted, misfits.kinds, sheet=context.sheet)
+    # In a spreadsheet a whole float becomes an int, so ROUND(x, 0) does for one.
+    if context.sheet and misfits.kinds == {float} and int in wanted.kinds:
+        return
+    if misfits == result:
+        findings.mismatch(at, f"the result must be {wanted.described}, but is {result.described}", hint)
+    elif misfits.kinds:
+        code = "may-be-none" if misfits.kinds == {NoneType} else "type-mismatch"
+        findings.warn(at, code, f"the result must be {wanted.described}, but may be {misfits.described}", hint)
+    elif result.kinds <= SEQUENCES and (item := result.iterated).kinds:
+        if item.kinds.isdisjoint(fitting_kinds(wanted.iterated)):
+            message = f"the result must be {wanted.described}, but its items are {item.described}"
+            findings.warn(at, "type-mismatch", message, result_hint(wanted.iterated, item.kinds, sheet=context.sheet))
+    elif result.choices and wanted.choices and (strays := result.choices - wanted.choices):
+        listed = ", ".join(sorted(map(repr, wanted.choices)))
+        findings.warn(at, "type-mismatch", f"the result may be {min(map(repr, strays))}", f"it must be one of {listed}")

@@ -1,0 +1,33 @@
+"""A formula's text, with all that its environment says about it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from exprlang._core.types import Type
+from exprlang._schema.annotations import field_type
+from exprlang._schema.fields import Schema
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Context:
+    source: str
+    schema: Schema | None
+    functions: Mapping[str, Callable[..., Any]]
+    sheet: bool
+    decimal: bool
+    missing_is_none: bool
+    strict: bool
+    """Whether a type error is an error, and not just a warning."""
+    clock: Callable[[], datetime]
+    known: Mapping[str, Type] = field(default_factory=dict)
+    """Types that come before the declared ones: those of a set's other fields."""
+
+    def declared(self, name: str) -> Type | None:
+        """None for a name that is no declared field."""
+        return field_type(self.schema, name) if self.schema and name in self.schema.names else None
+
+    def optional(self, names: frozenset[str]) -> frozenset[str]:
+        """Those that are None where a row lacks them."""
+        return names if self.missing_is_none else names & (self.schema.optional if self.schema else frozenset())

@@ -1,0 +1,1 @@
+"""Warnings for what runs, but is probably not what its author meant."""

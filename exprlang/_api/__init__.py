@@ -1,0 +1,1 @@
+"""`Environment`, `Formula`, and the cache between them."""

@@ -1,0 +1,247 @@
+"""What formulas may use, and the way from their text to a `Formula`."""
+
+import keyword
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime, tzinfo
+from functools import partial
+from types import MappingProxyType
+from typing import Any, Literal, Protocol
+
+from exprlang._analysis.context import Context
+from exprlang._analysis.diagnostics import Analysis
+from exprlang._api.cache import keep, shelf_for
+from exprlang._api.formula import Compiler, FastFormula, Formula
+from exprlang._authoring.check import analyse, not_text
+from exprlang._authoring.complete.suggestion import Suggestion
+from exprlang._core.budget import Budget
+from exprlang._core.errors.exceptions import BadValue
+from exprlang._core.limits import Limits
+from exprlang._core.rows import NO_FIELDS, Row
+from exprlang._core.types import Type
+from exprlang._core.values import plain
+from exprlang._library.python.dates import zone_named
+from exprlang._pipeline import checked, outside_grammar, program_of, require_text
+from exprlang._schema.fields import Declaration, Schema, fields_of
+from exprlang._schema.outline import outline_of
+from exprlang._schema.returns import wanted_type
+from exprlang._syntax.submission import Submission
+
+_DEFAULT_LIMITS = Limits()
+_CLASS_WEIGHT = 5_000  # As a large model's.
+
+
+class Evaluator(Compiler, Protocol):
+    """An `Environment` or an `escalate.Engine`."""
+
+    def _analyse(self, source: str, returns: Any = None, *, known: Mapping[str, Type], strict: bool) -> Analysis:
+        """As `check`, with the types that are `known` of a set's other fields. Unless `strict`, they are guesses."""
+
+    @property
+    def _env(self) -> "Environment": ...
+
+    def _replace(self, **options: Any) -> "Evaluator":
+        """The same, with some of its environment's options changed."""
+
+
+class Environment:
+    """The fields, functions and limits that formulas have. Immutable and cheap: one for each tenant is fine.
+
+    - `fields`: names, `{name: type}`, a pydantic model, a dataclass or a TypedDict. Without it, any name is a field.
+    - `functions`: the host's own, by name. They are trusted, and shadow the built-ins.
+    - `syntax`: with "sheet" every formula is in spreadsheet syntax; with "auto", those that start with `=`.
+    - `missing`: whether a field that the row lacks is an "error" or "none".
+    - `decimal`: whether fractions are exact `Decimal`s instead of floats.
+    - `timezone`, `clock`: what `today()` and `now()` read. A clock gives an aware datetime.
+    """
+
+    __slots__ = (
+        "_clock",
+        "_decimal",
+        "_functions",
+        "_limits",
+        "_missing",
+        "_schema",
+        "_shelf",
+        "_syntax",
+        "_timezone",
+        "_zone",
+    )
+
+    def __init__(
+        self,
+        *,
+        fields: Declaration | None = None,
+        functions: Mapping[str, Callable[..., Any]] | None = None,
+        limits: Limits = _DEFAULT_LIMITS,
+        syntax: Literal["auto", "sheet"] = "auto",
+        missing: Literal["error", "none"] = "error",
+        decimal: bool = False,
+        timezone: str = "UTC",
+        clock: Callable[[], datetime] | None = None,
+    ) -> None:
+        if not isinstance(limits, Limits):
+            raise TypeError(f"limits must be an exprlang.Limits, not {limits!r}")
+        if syntax not in ("auto", "sheet"):
+            raise ValueError(f'syntax must be "auto" or "sheet", not {syntax!r}')
+        if missing not in ("error", "none"):
+            raise ValueError(f'missing must be "error" or "none", not {missing!r}')
+        if not isinstance(decimal, bool):
+            raise TypeError(f"decimal must be True or False, not {decimal!r}")
+        if clock is not None and not callable(clock):
+            raise TypeError(f"clock must be a function that gives an aware datetime, not {clock!r}")
+        try:
+            self._zone = zone_named(timezone)
+        except BadValue as error:
+            raise ValueError(f"{error.message}: {error.hint}") from None
+        self._schema = None if fields is None else fields_of(fields)
+        self._functions = MappingProxyType(_checked_functions(functions or {}))
+        self._limits, self._syntax, self._missing, self._clock = limits, syntax, missing, clock
+        self._decimal, self._timezone = decimal, timezone
+        options = tuple(self._functions), limits, syntax, missing, decimal, timezone
+        outline = self._schema.outline if self._schema else None
+        self._shelf = shelf_for(options, outline, (*self._functions.values(), clock))
+
+    @property
+    def _env(self) -> "Environment":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles as its options in plain data, so that a stored pickle names nothing private."""
+        return Environment, (), self._options() | {"fields": self._schema and self._schema.as_data()}
+
+    def __setstate__(self, options: dict[str, Any]) -> None:
+        schema: Any = options["fields"] and Schema.from_data(options["fields"])
+        Environment.__init__(self, **options | {"fields": schema})
+
+    def __repr__(self) -> str:
+        usual = Environment()._options()
+        chosen = {name: value for name, value in self._options().items() if value != usual[name]}
+        if self._schema:
+            chosen["fields"] = list(self._schema.types)
+        if self._functions:
+            chosen["functions"] = list(self._functions)
+        return f"Environment({', '.join(f'{name}={value!r}' for name, value in chosen.items())})"
+
+    def _replace(self, **options: Any) -> "Environment":
+        return Environment(**self._options() | options)
+
+    def _options(self) -> dict[str, Any]:
+        return {
+            "fields": self._schema,
+            "functions": dict(self._functions),
+            "limits": self._limits,
+            "syntax": self._syntax,
+            "missing": self._missing,
+            "decimal": self._decimal,
+            "timezone": self._timezone,
+            "clock": self._clock,
+        }
+
+    def compile(self, source: str, *, returns: Any = None) -> Formula:
+        """Raises `InvalidFormula` for a mistake, and `OutsideGrammar` for Python that needs an `escalate.Engine`.
+
+        With `returns`, a type such as `bool` or `list[str]`, any other value is an error.
+        """
+        prepared = self._prepare(source, returns)
+        if isinstance(prepared, Submission):
+            raise outside_grammar(prepared)
+        return prepared
+
+    def evaluate(self, source: str, row: Row | None = None) -> Any:
+        """The formula's value for one row. It is compiled only the first time. Raises a `FormulaError`."""
+        formula = self._shelf.get(source) if type(source) is str else None
+        try:
+            if type(formula) is not FastFormula:
+                formula = self.compile(source)
+            return formula.evaluate(NO_FIELDS if row is None else row)
+        finally:
+            del row  # An error's traceback holds this frame.
+
+    def check(self, source: str, *, returns: Any = None) -> Analysis:
+        """Every mistake and likely mistake in the text, and the type of its result. No source makes it raise."""
+        return self._analyse(source, returns)
+
+    def complete(self, source: str, offset: int) -> list[Suggestion]:
+        """What could be written at `offset`, in characters, best first. The text may be unfinished or wrong."""
+        from exprlang._authoring.complete import complete
+
+        return complete(self._context(require_text(source)), self._limits, offset)
+
+    def rename(self, source: str, old: str, new: str) -> str:
+        """The text with a field renamed. Raises `InvalidFormula` where it cannot be sure of keeping the meaning."""
+        from exprlang._authoring.rename import rename
+
+        return rename(self._context(require_text(source)), self._limits, old, new)
+
+    def _analyse(
+        self,
+        source: str,
+        returns: Any = None,
+        *,
+        known: Mapping[str, Type] = NO_FIELDS,
+        strict: bool = True,
+        escalates: bool = False,
+    ) -> Analysis:
+        wanted = wanted_type(returns, decimal=self._decimal)
+        if not isinstance(source, str):
+            return not_text(source)
+        return analyse(self._context(require_text(source), known, strict), self._limits, wanted, escalates=escalates)
+
+    def _prepare(self, source: str, returns: Any = None) -> Formula | Submission:
+        if type(source) is not str:
+            source = require_text(source)
+        wanted = None if returns is None else wanted_type(returns, decimal=self._decimal)
+        key = source if wanted is None else (source, wanted)
+        prepared: Formula | Submission | None = self._shelf.get(key)
+        if prepared is None:
+            context = self._context(source)
+            text = checked(context, self._limits, wanted)
+            if isinstance(text.parsed, Submission):
+                prepared = text.parsed
+            else:
+                program = program_of(text.parsed, context, self._limits, text.types, wanted)
+                prepared = FastFormula(partial(Environment, **self._options()), program, returns)
+            keep(self._shelf, key, prepared, len(source) + (0 if wanted is None else self._weight_of(returns)))
+        return prepared
+
+    def _weight_of(self, returns: Any) -> int:
+        """What the cache is charged for keeping a result's type alive."""
+        outline = outline_of([returns])
+        return outline.weight + _CLASS_WEIGHT * len(outline.own)
+
+    def _context(self, source: str, known: Mapping[str, Type] = NO_FIELDS, strict: bool = True) -> Context:
+        sheet = self._is_sheet(source)
+        return Context(
+            source=source,
+            schema=self._schema,
+            functions=self._functions,
+            sheet=sheet,
+            decimal=self._decimal,
+            missing_is_none=self._missing == "none",
+            strict=strict and not sheet and self._schema is not None and self._schema.is_typed,
+            known=known,
+            clock=partial(_now, self._clock, self._zone),
+        )
+
+    def _is_sheet(self, source: str) -> bool:
+        return self._syntax == "sheet" or source.lstrip().startswith("=")
+
+    def _now(self) -> datetime:
+        return _now(self._clock, self._zone)
+
+
+def _now(clock: Callable[[], datetime] | None, zone: tzinfo) -> datetime:
+    reading = clock() if clock else datetime.now(UTC)
+    if not isinstance(reading, datetime) or reading.utcoffset() is None:
+        raise TypeError(f"the clock must give a datetime with a time zone, not {reading!r}")
+    moment: datetime = plain(reading, Budget(_DEFAULT_LIMITS))
+    return moment.astimezone(zone)
+
+
+def _checked_functions(functions: Mapping[str, Callable[..., Any]]) -> dict[str, Callable[..., Any]]:
+    for name, function in functions.items():
+        if not isinstance(name, str) or not name.isidentifier() or keyword.iskeyword(name):
+            raise ValueError(f"a formula could not call a function named {name!r}")
+        if not callable(function):
+            raise TypeError(f"functions[{name!r}] must be callable, not {function!r}")
+    return dict(functions)

@@ -1,0 +1,158 @@
+"""What completion does alike in both syntaxes: finding types, matching what was typed, and ordering."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
+
+from exprlang._analysis.checking import check_types
+from exprlang._analysis.context import Context
+from exprlang._analysis.findings import Findings
+from exprlang._analysis.names import signature_of
+from exprlang._authoring.complete.suggestion import Kind, Suggestion
+from exprlang._core.errors import FormulaError, Span
+from exprlang._core.function import Function
+from exprlang._core.signatures import usage
+from exprlang._core.tree import Node
+from exprlang._core.types import ANY, SEQUENCES, Type
+
+FIELD_DOC = "The field of this name, whatever characters it has."
+MOST_WORDS = 6
+"""Of a name with spaces that is typed without its braces or quotes."""
+
+_LONGEST_EXPRESSION = 1_000
+_CHARACTERS_FOR_VARIABLES = 4_000
+_CHARACTERS_FOR_A_START = 40
+_DEEPEST_LIST = 16
+_ORDER: tuple[Kind, ...] = ("key", "variable", "field", "function", "keyword")
+_LATER_WORD = re.compile(r"(?<=[\W_])[^\W_]|(?<=[a-z])[A-Z]")
+
+
+class Target(NamedTuple):
+    """The stretch that a suggestion replaces, and the part of a name that is typed so far."""
+
+    typed: str
+    start: int
+    end: int
+
+
+class Offers:
+    def __init__(self, context: Context, parse: Callable[[str], Node | None]) -> None:
+        self.context = context
+        self.fields = context.schema.types.keys() if context.schema else dict[str, Any]().keys()
+        self.variables: dict[str, Type] = {}
+        self._parse = parse
+        self._allowance = _CHARACTERS_FOR_VARIABLES
+        self._spans: dict[Target, Span] = {}
+        self._found: list[tuple[tuple[bool, int, str], Suggestion]] = []
+
+    def in_order(self) -> list[Suggestion]:
+        return [suggestion for _, suggestion in sorted(self._found, key=lambda each: each[0])]
+
+    def field_type(self, name: str) -> Type:
+        return self.context.declared(name) or ANY
+
+    def type_of(self, text: str, known: Mapping[str, Type] | None = None) -> Type:
+        """By the real parser and checker, for a finished part of the text."""
+        if len(text) > _LONGEST_EXPRESSION:
+            return ANY
+        context = replace(self.context, source=text, known=self.variables if known is None else known, strict=False)
+        try:
+            root = self._parse(text)
+            return ANY if root is None else check_types(root, None, context, Findings(context), thorough=False).result
+        except (FormulaError, RecursionError):
+            return ANY
+
+    def can_afford(self, text: str) -> bool:
+        """Whether to find the type of one more variable. A text may bind thousands."""
+        self._allowance -= min(len(text), _LONGEST_EXPRESSION) + _CHARACTERS_FOR_A_START
+        return self._allowance >= 0
+
+    def add(
+        self,
+        target: Target,
+        label: str,
+        kind: Kind,
+        insert: str | None,
+        detail: Type | str = "",
+        doc: str = "",
+        *,
+        first: bool = False,
+    ) -> None:
+        """For a label that is among the `matching`. `insert` is None if it cannot be written here."""
+        if insert is None:
+            return
+        if target not in self._spans:
+            self._spans[target] = Span._of(self.context.source, target.start, target.end)
+        shown = "" if isinstance(detail, Type) and detail.is_vague else str(detail)
+        folded = label.casefold()
+        rank = not folded.startswith(target.typed.casefold()), -1 if first else _ORDER.index(kind), folded
+        self._found.append((rank, Suggestion(label, kind, insert, self._spans[target], shown, doc)))
+
+    def add_values(self, target: Target, compared: Type, quote: Callable[[str], str | None], *, numbers: bool) -> None:
+        """The declared values of what is compared."""
+        values = {str(each): each for each in compared.choices or () if numbers or isinstance(each, str)}
+        for label in matching(target, values):
+            insert = quote(label) if isinstance(values[label], str) else label
+            self.add(target, label, "keyword", insert, type(values[label]).__name__, first=True)
+
+    def add_functions(self, target: Target, library: Mapping[str, Function], *, call: bool) -> None:
+        """Host functions shadow the library's. With `call`, the bracket is written too."""
+        hosted, sheet = self.context.functions, self.context.sheet
+        hidden = {name.upper() for name in hosted} if sheet else {*hosted, *self.variables}
+        for name in matching(target, library):
+            if name not in hidden:
+                self._add_function(target, name, *_described(library[name]), call)
+        for name in matching(target, hosted):
+            signature = signature_of(hosted[name])
+            summary = (inspect.getdoc(hosted[name]) or "").partition("\n\n")[0]
+            shown = f"{name}(…)" if signature is None else usage(name, signature)
+            self._add_function(target, name, shown, " ".join(summary.split()), call)
+
+    def _add_function(self, target: Target, name: str, shown: str, doc: str, call: bool) -> None:
+        brackets = "()" if shown.endswith("()") else "("
+        self.add(target, name, "function", name + brackets * call, shown, doc)
+
+
+def matching(target: Target, labels: Iterable[str]) -> list[str]:
+    """Those that start with what is typed, or have a later word that does: `pri` finds `Unit Price`."""
+    typed = target.typed.casefold()
+    return [
+        label
+        for label in labels
+        if typed in (folded := label.casefold())
+        and (
+            folded.startswith(typed)
+            or any(label[word.start() :].casefold().startswith(typed) for word in _LATER_WORD.finditer(label))
+        )
+    ]
+
+
+@cache
+def _described(function: Function) -> tuple[str, str]:
+    return function.usage, function.description
+
+
+def members(holder: Type, *, through_lists: bool = False) -> Mapping[str, Type]:
+    for _ in range(_DEEPEST_LIST * through_lists):
+        if holder.record or not holder.kinds & SEQUENCES:
+            break
+        holder = holder.item or ANY
+    if dict not in holder.kinds:
+        return {}
+    if holder.record:
+        return holder.record.members
+    return {key: holder.values for key in holder.keys.choices or () if isinstance(key, str)}
+
+
+def follow(holder: Type, keys: Iterable[str], *, through_lists: bool = False) -> Type:
+    for key in keys:
+        if holder.is_vague:
+            break
+        if holder.kinds & SEQUENCES and key.removeprefix("-").isdecimal():
+            holder = holder.item or ANY
+        else:
+            holder = members(holder, through_lists=through_lists).get(key, ANY if holder.record else holder.values)
+    return holder

@@ -1,0 +1,150 @@
+"""Completion in spreadsheet syntax."""
+
+import re
+from itertools import pairwise
+
+from exprlang._analysis.context import Context
+from exprlang._authoring.complete.draft import TOP, Draft
+from exprlang._authoring.complete.offers import FIELD_DOC, MOST_WORDS, Offers, Target, follow, matching, members
+from exprlang._authoring.complete.suggestion import Suggestion
+from exprlang._authoring.spelling import sheet_field, sheet_path
+from exprlang._core.errors.fields import sheet_text
+from exprlang._core.limits import Limits
+from exprlang._core.tree import Node
+from exprlang._core.types import ANY, Type
+from exprlang._library.sheet import SHEET_FUNCTIONS
+from exprlang._syntax.sheet import lowering as sheet
+
+_ENDS_A_VALUE = frozenset({"name", "number", "string", "braces", "error", ")", "%"})
+_LOGICALS = ("TRUE", "FALSE")
+_LIBRARY = {name: function for name, function in SHEET_FUNCTIONS.items() if name not in _LOGICALS}
+_CLOSER = re.compile(r"\s*+\)")
+_WORDS = re.compile(r"\w+")
+
+
+class SheetCompletion:
+    def __init__(self, draft: Draft, here: int, context: Context, limits: Limits) -> None:
+        self._draft, self._here, self._limits = draft, here, limits
+        self._piece = draft.pieces[here]
+        self._offers = Offers(context, self._parse)
+        self._names: dict[str, str] = {}
+        """Each LET name as it was written, by its case-blind form."""
+
+    def _parse(self, text: str) -> Node:
+        context = self._offers.context
+        return sheet.parse(text, self._limits, context.functions, sheet.Options(schema=context.schema))
+
+    def suggestions(self) -> list[Suggestion]:
+        self._gather()
+        return self._offers.in_order()
+
+    def _gather(self) -> None:
+        draft, piece = self._draft, self._piece
+        if not self._bind():
+            return
+        start = piece.inside if piece.opening else piece.start
+        target = Target(draft.source[start : draft.offset], piece.start, piece.end)
+        if piece.kind == "string":
+            self._in_string(target)
+        elif piece.kind == "braces":
+            self._references(target._replace(typed=target.typed.lstrip()), bare=False)
+        elif draft.kind(self._here - 1) in _ENDS_A_VALUE:
+            self._after_value(target)
+        else:
+            self._value(target)
+
+    def _bind(self) -> bool:
+        """Notes the LET names in scope. False where a new one is being written."""
+        draft, offers = self._draft, self._offers
+        inward = [*reversed(draft.around(self._here)), self._here]
+        for bracket, inner in pairwise(inward[1:]):
+            if draft.name(bracket - 1).upper().removeprefix("_XLFN.") != "LET":
+                continue
+            given = draft.split(bracket, ",", ";")
+            current = next(place for place, each in enumerate(given) if inner in each)
+            if given[current] == [self._here] and current % 2 == 0 and (current == 0 or current < len(given) - 2):
+                return False
+            for written, value in zip(given[:current:2], given[1:current:2], strict=False):
+                if len(written) == 1 and (name := draft.name(written[0])):
+                    found = self._type(text) if offers.can_afford(text := draft.text(value)) else ANY
+                    offers.variables.pop(self._names.get(name.casefold(), ""), None)
+                    self._names[name.casefold()], offers.variables[name] = name, found
+        return True
+
+    def _type(self, text: str) -> Type:
+        spellings = (word for word in _WORDS.findall(text) if word.casefold() in self._names)
+        return self._offers.type_of(f"={text}", {word: self._root(word) for word in spellings})
+
+    def _root(self, name: str) -> Type:
+        variable = self._names.get(name.casefold())
+        return self._offers.field_type(name) if variable is None else self._offers.variables[variable]
+
+    def _in_string(self, target: Target) -> None:
+        draft, here = self._draft, self._here
+        if draft.kind(here - 1) != "(" or draft.name(here - 2).upper() != "FIELD":
+            self._compared(target)
+            return
+        closer = _CLOSER.match(draft.source, target.end)
+        target = Target(target.typed, draft.pieces[here - 2].start, closer.end() if closer else target.end)
+        for name in matching(target, self._offers.fields):
+            insert = f"{draft.name(here - 2)}({sheet_text(name)})"
+            self._offers.add(target, name, "field", insert, self._offers.field_type(name))
+
+    def _compared(self, target: Target) -> None:
+        draft, here, bracket = self._draft, self._here, self._draft.parents[self._here]
+        if draft.kind(here - 1) in ("=", "<>") and here >= 2:
+            first = last = here - 2
+            if draft.kind(last) == ")" and (opener := draft.parents[last]) != TOP:
+                first = opener - (draft.kind(opener - 1) == "name")
+            text = draft.text([first, last])
+        elif draft.name(bracket - 1).upper() == "SWITCH" and [here] in (given := draft.split(bracket, ",", ";"))[1::2]:
+            text = draft.text(given[0])
+        else:
+            return
+        compared = self._type(text)
+        compared = compared if compared.choices else compared.item or ANY
+        self._offers.add_values(target, compared, sheet_text, numbers=self._piece.kind == "name")
+
+    def _after_value(self, target: Target) -> None:
+        """The later words of a name that needs braces."""
+        draft, first = self._draft, self._here
+        while draft.name(first - 1) and self._here - first < MOST_WORDS:
+            first -= 1
+        if first < self._here:
+            start = draft.pieces[first].start
+            self._fields(Target(draft.source[start : draft.offset], start, target.end), [], bare=False)
+
+    def _value(self, target: Target) -> None:
+        offers, call = self._offers, self._draft.kind(self._here + 1) != "("
+        self._compared(target)
+        self._references(target, bare=True)
+        for name in matching(target, offers.variables):
+            offers.add(target, name, "variable", name, offers.variables[name])
+        offers.add_functions(target, _LIBRARY, call=call)
+        if "FIELD" not in _LIBRARY and matching(target, ["FIELD"]):
+            offers.add(target, "FIELD", "function", "FIELD" + "(" * call, "FIELD(name)", FIELD_DOC)
+        for word in matching(target, _LOGICALS):
+            offers.add(target, word, "keyword", word)
+
+    def _references(self, target: Target, *, bare: bool) -> None:
+        """Fields and the keys of a path. The steps after the cursor are kept."""
+        piece = self._piece
+        tail = piece.text[self._draft.offset - (piece.inside if piece.opening else piece.start) :].split(".")[1:]
+        self._fields(target, tail, bare=bare)
+        *steps, typed = target.typed.split(".")
+        if steps:
+            keys = members(follow(self._root(steps[0]), steps[1:], through_lists=True), through_lists=True)
+            target = target._replace(typed=typed)
+            for key in matching(target, keys):
+                path = ".".join([*steps, key, *_kept(tail, keys[key])])
+                self._offers.add(target, key, "key", sheet_path(path, bare=bare), keys[key])
+
+    def _fields(self, target: Target, tail: list[str], *, bare: bool) -> None:
+        for name in matching(target, self._offers.fields):
+            declared, is_bare = self._offers.field_type(name), bare and name.casefold() not in self._names
+            path = _kept(tail, declared) and sheet_path(".".join([name, *tail]), bare=is_bare)
+            self._offers.add(target, name, "field", path or sheet_field(name, bare=is_bare, declared=True), declared)
+
+
+def _kept(tail: list[str], holder: Type) -> list[str]:
+    return tail if tail and members(holder, through_lists=True) else []

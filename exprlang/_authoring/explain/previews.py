@@ -1,0 +1,59 @@
+"""A value in a few words. The work is bounded by the words, however large the value is or shares its parts."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+from exprlang._core.budget import coefficient_bits
+from exprlang._core.errors.fields import sheet_text
+
+_WIDTH = 80
+_MOST_BITS = 1024
+_BRACKETS: dict[type, str] = {list: "[]", tuple: "()", dict: "{}"}
+
+
+def preview(value: Any, *, sheet: bool = False) -> str:
+    shown = ""
+    for piece in _pieces(value, sheet):
+        shown += piece
+        if len(shown) > _WIDTH:
+            return shown[: _WIDTH - 1] + "…" + _size(value)
+    return shown
+
+
+def _size(value: Any) -> str:
+    if type(value) is str:
+        return f" ({len(value):,} characters)"
+    return f" ({len(value):,} item{'s' * (len(value) != 1)})" if type(value) in _BRACKETS else ""
+
+
+def _pieces(value: Any, sheet: bool) -> Iterator[str]:
+    kind = type(value)
+    if kind not in _BRACKETS:
+        yield _scalar(value, sheet)
+        return
+    yield _BRACKETS[kind][0]
+    for place, item in enumerate(value.items() if kind is dict else value):
+        if place:
+            yield ", "
+        if kind is dict:
+            yield from _pieces(item[0], sheet)
+            yield ": "
+        yield from _pieces(item[1] if kind is dict else item, sheet)
+    yield "," * (kind is tuple and len(value) == 1) + _BRACKETS[kind][1]
+
+
+def _scalar(value: Any, sheet: bool) -> str:
+    kind = type(value)
+    if kind is str:
+        return sheet_text(value[:_WIDTH]) if sheet else repr(value[:_WIDTH])
+    if value is None:
+        return "blank" if sheet else "None"
+    if kind is bool:
+        return str(value).upper() if sheet else str(value)
+    if kind is int or kind is Decimal:
+        bits = value.bit_length() if kind is int else coefficient_bits(value)
+        return str(value) if bits <= _MOST_BITS else f"a number of about {round(bits * 0.30103):,} digits"
+    # The host's own objects are never asked to describe themselves.
+    return str(value) if kind in (float, date, datetime, time, timedelta) else f"<{kind.__name__}>"

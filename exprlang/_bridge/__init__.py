@@ -1,0 +1,1 @@
+"""All that `escalate` and `restricted` may import beyond the public names, a module for each topic."""

@@ -1,0 +1,3 @@
+"""The explanation of a submission."""
+
+from exprlang._authoring.explain import explain_submission

@@ -1,0 +1,3 @@
+"""The function reference."""
+
+from exprlang._library.reference import catalogue

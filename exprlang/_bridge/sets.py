@@ -1,0 +1,5 @@
+"""Formulas that use each other."""
+
+from exprlang._sets.checking import cycle_error
+from exprlang._sets.dependencies import Dependencies, Reads
+from exprlang._sets.members import field_label

@@ -1,1 +1,0 @@
-"""The mistakes and traps that show without a row."""

@@ -1,0 +1,112 @@
+"""Reading fields from the host's rows."""
+
+import sys
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+from exprlang._core.dicts import ABSENT
+from exprlang._core.errors import EvaluationError, FormulaError
+from exprlang._core.errors.exceptions import HostFailure, UnsupportedValue
+from exprlang._core.errors.fields import reference
+from exprlang._core.errors.quoting import quoted, shorten
+
+Row = Mapping[str, Any]
+
+NO_FIELDS: Row = MappingProxyType({})
+
+_MOST_PARTS_SEARCHED = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    """Stands in a row for a field that has no value. Only a formula that reads it fails, and IFERROR can catch that."""
+
+    error: FormulaError
+
+    @property
+    def is_catchable(self) -> bool:
+        return isinstance(self.error, EvaluationError) and self.error.code not in ("missing-field", "unsupported-value")
+
+
+def as_row(record: object, attributes: Iterable[str]) -> Row:
+    """A row over the listed attributes of `record`. Each is read only when a formula needs it."""
+    if isinstance(attributes, str):
+        raise TypeError(f"attributes must be a list of names, such as [{attributes!r}]")
+    if (labels := _labels(record)) is not None:
+        return {name: record[name] for name in attributes if name in labels}  # type: ignore[index]
+    return _Attributes(record, dict.fromkeys(attributes))
+
+
+def _labels(record: Any) -> Container[str] | None:
+    """The fields of a row of pandas or NumPy, whose own `name` and `size` are attributes too."""
+    if isinstance(record, _loaded("pandas", "Series")):
+        return record.index  # type: ignore[no-any-return]
+    return record.dtype.names if isinstance(record, _loaded("numpy", "void")) else None
+
+
+def _loaded(module: str, name: str) -> Any:
+    """A class of a library that the host has imported, or else no class."""
+    return getattr(sys.modules.get(module), name, ())
+
+
+class _Attributes(Mapping[str, Any]):
+    def __init__(self, record: object, names: dict[str, None]) -> None:
+        self._record, self._names = record, names
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._names:
+            raise KeyError(name)
+        return getattr(self._record, name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"as_row(<{type(self._record).__name__}>, {list(self._names)})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_row, (self._record, list(self._names))
+
+
+def require_row(row: object) -> None:
+    if type(row) is not dict and not isinstance(row, Mapping):
+        is_series = isinstance(row, _loaded("pandas", "Series"))
+        hint = "pass its `.to_dict()`" if is_series else "for an object, use exprlang.as_row"
+        raise TypeError(f"a row must be a mapping, not {type(row).__name__}; {hint}")
+
+
+def read(row: Row, name: str) -> Any:
+    """The field, not yet admitted, or `ABSENT`."""
+    if type(row) is dict:
+        return row.get(name, ABSENT)
+    try:
+        # Asking first keeps a defaultdict from growing.
+        return row[name] if name in row else ABSENT  # noqa: SIM401
+    except Exception as error:
+        raise HostFailure(error) from None
+
+
+def blame(problem: UnsupportedValue, fields: Mapping[str, Any]) -> EvaluationError:
+    """The error for unsupported data, naming the field among those read that holds it."""
+    pending = [(reference(name), value) for name, value in fields.items()]
+    message, met = problem.message, set()
+    for path, value in pending:
+        if value is problem.value:
+            message = f"`{shorten(path)}` holds a value of type `{type(value).__name__}`, which formulas cannot use"
+            break
+        if id(value) not in met and isinstance(value, Mapping | list | tuple):
+            met.add(id(value))
+            room = range(_MOST_PARTS_SEARCHED - len(pending))
+            entries = value.items() if isinstance(value, Mapping) else enumerate(value)
+            for (key, item), _ in zip(entries, room, strict=False):
+                step = quoted(shorten(key)) if type(key) is str else key if type(key) is int and key < 2**64 else "…"
+                pending += [(f"{shorten(path)}[{step}]", item), (path, key)]
+    return EvaluationError(message, code="unsupported-value", hint=problem.hint)

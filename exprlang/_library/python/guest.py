@@ -1,0 +1,62 @@
+"""What a guest offers to a submission."""
+
+import sys
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from exprlang._core.budget import Budget
+from exprlang._core.errors.exceptions import UnsupportedValue
+from exprlang._core.function import Function
+from exprlang._core.limits import Limits
+from exprlang._core.values import ADMITTED, admit
+from exprlang._library.python import builtins
+from exprlang._library.python.registry import FUNCTIONS
+
+_GUEST_LIMITS = Limits(steps=sys.maxsize, memory_bytes=sys.maxsize, int_bits=sys.maxsize)
+
+
+def guest_functions(now: datetime) -> dict[str, Callable[..., Any]]:
+    """The library for a guest, which has CPython's own builtins and is bounded by time and memory instead."""
+    own = [function for function in FUNCTIONS.values() if function.body.__module__ != builtins.__name__]
+    return {function.name: unmetered(function, now) for function in own}
+
+
+def unmetered(function: Function, now: datetime) -> Callable[..., Any]:
+    clock = (now,) if function.clocked else ()
+
+    def call(*arguments: Any, **named: Any) -> Any:
+        budget = Budget(_GUEST_LIMITS)
+        function.require_arguments(len(arguments), tuple(named))
+        values = [_admit_if_ours(value, budget) for value in (*clock, *arguments, *named.values())]
+        return function.call(budget, values, tuple(named))
+
+    call.__name__ = call.__qualname__ = function.name
+    return call
+
+
+def _admit_if_ours(value: Any, budget: Budget) -> Any:
+    # A guest's sets and generators are fine as iterables; each parameter refuses what it cannot use.
+    try:
+        return value if type(value) in ADMITTED else admit(value, budget)
+    except UnsupportedValue:
+        return value
+
+
+MODULES = frozenset(
+    """
+    collections datetime decimal fractions itertools json math random re statistics textwrap unicodedata zoneinfo
+    """.split()
+)
+PRELOADED_MODULES = frozenset({"json", "math", "re", "statistics"})
+# CPython's own, offered beside the formula library.
+BUILTINS = frozenset(
+    """
+    abs all any ascii bin bool bytearray bytes callable chr classmethod complex dict divmod enumerate filter float
+    format frozenset hash hex int isinstance issubclass iter len list map max min next object oct ord pow print
+    property range repr reversed round set slice sorted staticmethod str sum super tuple type zip
+    ArithmeticError AssertionError AttributeError Exception IndexError KeyError LookupError NameError
+    NotImplemented NotImplementedError OverflowError RecursionError RuntimeError StopIteration TypeError
+    UnicodeDecodeError UnicodeEncodeError UnicodeError ValueError ZeroDivisionError
+    """.split()
+)

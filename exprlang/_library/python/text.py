@@ -1,0 +1,273 @@
+"""Text. A name that is a method of Python's `str` means the same here, with the text as first argument."""
+
+from typing import Any
+
+from exprlang._core.budget import Budget
+from exprlang._core.errors.exceptions import Mismatch
+from exprlang._core.parameters import Value
+from exprlang._core.values import describe, gather, iterate
+from exprlang._library.costs import ByLength, charge_pieces, charge_search
+from exprlang._library.python.comparison import same
+from exprlang._library.python.parameters import Iterated
+from exprlang._library.python.registry import builtin
+
+_RECASING = ByLength(growth=3, characters_per_step=64)
+_STRIPPING = ByLength(growth=1, strips=True)
+_SEARCHING = ByLength(searches=True)
+
+
+@builtin(cost=_RECASING, inline="text.upper()")
+def upper(text: str) -> str:
+    """The text in capitals.
+
+    > upper("straße")
+    "STRASSE"
+    """
+    return text.upper()
+
+
+@builtin(cost=_RECASING, inline="text.lower()")
+def lower(text: str) -> str:
+    """The text in small letters.
+
+    > lower("ADA")
+    "ada"
+    """
+    return text.lower()
+
+
+@builtin(cost=_RECASING, inline="text.capitalize()")
+def capitalize(text: str) -> str:
+    """The first letter as a capital and the rest small.
+
+    > capitalize("ada LOVELACE")
+    "Ada lovelace"
+    """
+    return text.capitalize()
+
+
+@builtin(cost=_RECASING, inline="text.casefold()")
+def casefold(text: str) -> str:
+    """The form in which to compare texts without regard to case.
+
+    > casefold("Straße") == casefold("STRASSE")
+    True
+    """
+    return text.casefold()
+
+
+@builtin(cost=_STRIPPING, inline="text.strip(characters)")
+def strip(text: str, characters: str | None = None) -> str:
+    """The text without white space, or without any of `characters`, at either end.
+
+    > strip("  a b ")
+    "a b"
+    """
+    return text.strip(characters)
+
+
+@builtin(cost=_STRIPPING, inline="text.lstrip(characters)")
+def lstrip(text: str, characters: str | None = None) -> str:
+    """Like `strip`, at the start only.
+
+    > lstrip("0070", "0")
+    "70"
+    """
+    return text.lstrip(characters)
+
+
+@builtin(cost=_STRIPPING, inline="text.rstrip(characters)")
+def rstrip(text: str, characters: str | None = None) -> str:
+    """Like `strip`, at the end only.
+
+    > rstrip("Hello!?", "?!")
+    "Hello"
+    """
+    return text.rstrip(characters)
+
+
+@builtin(cost=ByLength(growth=1), inline=str.removeprefix)
+def removeprefix(text: str, prefix: str) -> str:
+    """The text without `prefix`, if it starts with that.
+
+    > removeprefix("SKU-12", "SKU-")
+    "12"
+    """
+    return text.removeprefix(prefix)
+
+
+@builtin(cost=ByLength(growth=1), inline=str.removesuffix)
+def removesuffix(text: str, suffix: str) -> str:
+    """The text without `suffix`, if it ends with that.
+
+    > removesuffix("sales.csv", ".csv")
+    "sales"
+    """
+    return text.removesuffix(suffix)
+
+
+@builtin()
+def split(budget: Budget, text: str, sep: str | None = None, maxsplit: int = -1) -> list[str]:
+    """The pieces between separators, or between runs of white space.
+
+    > split("a,b,c", ",", 1)
+    ["a", "b,c"]
+    """
+    charge_search(budget, text, sep or "")
+    most = text.count(sep) if sep else len(text) // 2
+    charge_pieces(budget, 1 + (most if maxsplit < 0 else min(most, maxsplit)), len(text))
+    return text.split(sep, maxsplit)
+
+
+@builtin()
+def splitlines(budget: Budget, text: str) -> list[str]:
+    """The lines, without their ends.
+
+    > splitlines("a\\nb")
+    ["a", "b"]
+    """
+    budget.spend(len(text) >> 6)
+    charge_pieces(budget, 1 + sum(map(text.count, "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029")), len(text))
+    return text.splitlines()
+
+
+@builtin()
+def join(budget: Budget, separator: Iterated, items: Iterated) -> str:
+    """The texts in `items`, with `separator` between them. The list may come first instead.
+
+    > join(", ", ["a", "b"])
+    "a, b"
+    > join(["a", "b"], "-")
+    "a-b"
+    """
+    if type(separator) is not str:
+        separator, items = items, separator
+    if type(separator) is not str:
+        raise Mismatch("`join` needs text as its separator", 'join(", ", items)')
+    texts = gather(items, budget)
+    if not {str}.issuperset(map(type, texts)):
+        stray = describe(next(item for item in texts if type(item) is not str))
+        raise Mismatch(f"`join` needs text, but an item is {stray}", 'join(", ", [str(x) for x in items])')
+    budget.allocate_text(sum(map(len, texts)) + len(separator) * len(texts))
+    return separator.join(texts)
+
+
+@builtin()
+def replace(budget: Budget, text: str, old: str, new: str, count: int = -1) -> str:
+    """The text with every `old`, or the first `count` of them, changed to `new`.
+
+    > replace("1 000 000", " ", "")
+    "1000000"
+    """
+    charge_search(budget, text, old)
+    found = text.count(old)
+    budget.spend(found >> 5)
+    budget.allocate_text(len(text) + max(0, len(new) - len(old)) * (found if count < 0 else min(found, count)))
+    return text.replace(old, new, count)
+
+
+def _affixes(budget: Budget, affixes: Any) -> tuple[str, ...]:
+    texts = (affixes,) if type(affixes) is str else tuple(gather(affixes, budget))
+    budget.spend(sum(len(each) for each in texts if type(each) is str) >> 9)
+    return texts
+
+
+@builtin()
+def startswith(budget: Budget, text: str, prefix: str | tuple[Any, ...] | list[Any]) -> bool:
+    """Whether the text starts with `prefix`, or with one of several.
+
+    > startswith("DE-81", ("AT", "DE"))
+    True
+    """
+    return text.startswith(_affixes(budget, prefix))
+
+
+@builtin()
+def endswith(budget: Budget, text: str, suffix: str | tuple[Any, ...] | list[Any]) -> bool:
+    """Whether the text ends with `suffix`, or with one of several.
+
+    > endswith("ada@example.com", ".org")
+    False
+    """
+    return text.endswith(_affixes(budget, suffix))
+
+
+@builtin(cost=_SEARCHING, inline=str.find)
+def find(text: str, sought: str, start: int | None = None, end: int | None = None) -> int:
+    """The position, from 0, where `sought` first occurs; -1 if it does not.
+
+    > find("a@b", "@")
+    1
+    """
+    return text.find(sought, start, end)
+
+
+@builtin()
+def count(budget: Budget, within: str | list[Any] | tuple[Any, ...], sought: Value) -> int:
+    """How often `sought` occurs in a text or a list.
+
+    > count("banana", "an")
+    2
+    > count([1, 2, 1], 1)
+    2
+    """
+    if not isinstance(within, str):
+        return sum(same(budget, item, sought) for item in iterate(within, budget))
+    if type(sought) is not str:
+        raise Mismatch(f"only text can be counted in text, not {describe(sought)}")
+    charge_search(budget, within, sought)
+    return within.count(sought)
+
+
+def _padding(budget: Budget, text: str, width: int, *_: object) -> None:
+    budget.allocate_text(max(len(text), width))
+
+
+@builtin(cost=_padding)
+def zfill(text: str, width: int) -> str:
+    """The text with zeros in front, up to `width`.
+
+    > zfill("42", 5)
+    "00042"
+    """
+    return text.zfill(width)
+
+
+@builtin(cost=_padding)
+def ljust(text: str, width: int, fill: str = " ") -> str:
+    """The text with `fill` after it, up to `width`.
+
+    > ljust("ab", 4, ".")
+    "ab.."
+    """
+    return text.ljust(width, fill)
+
+
+@builtin(cost=_padding)
+def rjust(text: str, width: int, fill: str = " ") -> str:
+    """The text with `fill` before it, up to `width`.
+
+    > rjust("ab", 4)
+    "  ab"
+    """
+    return text.rjust(width, fill)
+
+
+@builtin(cost=ByLength(), inline="text.isdigit()")
+def isdigit(text: str) -> bool:
+    """Whether the text has digits and nothing else.
+
+    > isdigit("0042")
+    True
+    """
+    return text.isdigit()
+
+
+@builtin(cost=ByLength(), inline="text.isalpha()")
+def isalpha(text: str) -> bool:
+    """Whether the text has letters and nothing else.
+
+    > isalpha("Łódź")
+    True
+    """
+    return text.isalpha()

@@ -1,0 +1,185 @@
+"""The way from text to a program or a submission, and all that is wrong with it."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from exprlang._analysis.context import Context
+from exprlang._analysis.decimal import make_exact
+from exprlang._analysis.findings import Findings
+from exprlang._analysis.names import check_field, check_names
+from exprlang._core.errors import FormulaError, InvalidFormula, OutsideGrammar
+from exprlang._core.errors.exceptions import from_exception
+from exprlang._core.errors.quoting import shorten
+from exprlang._core.limits import Limits, exceeded
+from exprlang._core.program import Program
+from exprlang._core.tree import Call, Constant, Field, Node, Now, Stretch, walk
+from exprlang._core.types import Type
+from exprlang._library.python import FUNCTIONS
+from exprlang._schema.returns import conform
+from exprlang._syntax.python import lowering as python
+from exprlang._syntax.submission import Submission
+
+_OnMistake = Callable[[InvalidFormula], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """Text that `compile` accepts."""
+
+    parsed: Node | Submission
+    types: Mapping[Hashable, Type] = field(default_factory=dict)
+
+
+def require_text(source: object) -> str:
+    if not isinstance(source, str):
+        raise TypeError(f"a formula must be text, not {type(source).__name__}")
+    return str.__str__(source)
+
+
+def checked(context: Context, limits: Limits, returns: Type | None) -> Checked:
+    """Raises the first mistake."""
+    findings = Findings(context)
+    types: Mapping[Hashable, Type] = {}
+    try:
+        parsed = parse(context, limits)
+        check_all_names(parsed, context, findings)
+        if context.schema and context.schema.is_typed and not isinstance(parsed, Submission):
+            from exprlang._analysis.checking import check_types  # Only declared types can make an error of a type.
+
+            types = check_types(parsed, returns, context, findings, thorough=False).parts
+    except RecursionError as error:
+        raise from_exception(error)._at(context.source, 0, len(context.source)) from None
+    for diagnostic in findings.in_order():
+        if diagnostic.severity == "error":
+            raise diagnostic._as_error()
+    return Checked(parsed, types)
+
+
+def field_places(root: Node) -> dict[str, Stretch]:
+    reads = [node for node in walk(root) if isinstance(node, Field) and not node.otherwise]
+    return {node.name: (node.start, node.end) for node in reversed(reads)}
+
+
+def outside_grammar(submission: Submission, *, escalates: bool = False) -> OutsideGrammar:
+    if submission.rewrite:
+        hint = f"write `{submission.rewrite}` to do without it"
+    elif submission.construct.startswith("`is`"):
+        hint = "to compare values, write `==` or `!=`"
+    else:
+        hint = (
+            "that takes milliseconds, not microseconds"
+            if escalates
+            else "the program must run it with an escalate.Engine"
+        )
+    error = OutsideGrammar(f"{submission.construct} needs the sandbox", hint=hint)
+    return error._at(submission.source, *submission.stretch)
+
+
+def host_calls(submission: Submission, functions: Mapping[str, Callable[..., Any]]) -> list[InvalidFormula]:
+    """Host functions never cross into a guest."""
+    hint = f"write `{submission.rewrite}`" if submission.rewrite else "call it in a formula of its own"
+    return [
+        InvalidFormula(
+            f"`{shorten(name)}` is not available in the sandbox, which {submission.construct} needs",
+            code="host-function",
+            hint=hint,
+        )._at(submission.source, *stretch)
+        for name, stretch in submission.calls.items()
+        if name in functions
+    ]
+
+
+def check_all_names(parsed: Node | Submission, context: Context, findings: Findings) -> None:
+    if isinstance(parsed, Submission):
+        for name, stretch in parsed.fields.items():
+            check_field(name, stretch, context, findings)
+    else:
+        check_names(walk(parsed), context, findings)
+
+
+def parse(context: Context, limits: Limits, on_mistake: _OnMistake | None = None) -> Node | Submission:
+    """Sort the text into language, other Python and mistake."""
+    check_text(context.source, limits)
+    try:
+        return _parse_as_marked(context, limits, on_mistake)
+    except InvalidFormula as error:
+        from exprlang._syntax.hints import other_syntax  # Only a mistake needs it.
+
+        other_syntax.add_hint(error, context.source, limits, context.functions, sheet=context.sheet)
+        raise
+
+
+def _parse_as_marked(context: Context, limits: Limits, on_mistake: _OnMistake | None) -> Node | Submission:
+    source, functions = context.source, context.functions
+    if context.sheet:
+        from exprlang._syntax.sheet import lowering as sheet  # Its library is loaded only by those who use it.
+
+        options = sheet.Options(
+            schema=context.schema, lenient=context.missing_is_none, decimal=context.decimal, on_mistake=on_mistake
+        )
+        return sheet.parse(source, limits, functions, options)
+    try:
+        return python.parse(source, limits, functions, decimal=context.decimal)
+    except python.NotInLanguage as refusal:
+        outside = refusal.outside
+    from exprlang._triage import Setting, triage  # Most programs never need it.
+
+    declared = partial(_declared_type, context)
+    setting = Setting(hosted=functions, declared=declared, strict=context.strict, decimal=context.decimal)
+    known = {*FUNCTIONS, *functions}
+    submission = triage(source, limits, functions=known, outside=outside, setting=setting, on_mistake=on_mistake)
+    return submission if _rewrite_stays_fast(submission, context, limits) else replace(submission, rewrite=None)
+
+
+def _declared_type(context: Context, name: str) -> Type | None:
+    return context.known.get(name) or context.declared(name)
+
+
+def _rewrite_stays_fast(submission: Submission, context: Context, limits: Limits) -> bool:
+    if submission.rewrite is None:
+        return False
+    source, (start, end) = submission.source, submission.stretch
+    try:
+        python.parse(source[:start] + submission.rewrite + source[end:], limits, context.functions)
+    except (python.NotInLanguage, FormulaError):
+        return False
+    return True
+
+
+def check_text(source: str, limits: Limits) -> None:
+    try:
+        too_long = len(source) > limits.source_bytes or len(source.encode()) > limits.source_bytes
+    except UnicodeEncodeError as error:
+        raise InvalidFormula("this is half of a character")._at(source, error.start, error.end) from None
+    if too_long:
+        raise exceeded(limits, "source_bytes")
+    if (null := source.find("\0")) >= 0:
+        raise InvalidFormula("a formula cannot hold a null character")._at(source, null, null + 1)
+
+
+def program_of(
+    written: Node, context: Context, limits: Limits, types: Mapping[Hashable, Type], wanted: Type | None
+) -> Program:
+    source, sheet = context.source, context.sheet
+    try:
+        root = make_exact(written, sheet=sheet) if context.decimal else written
+    except RecursionError as error:
+        raise from_exception(error)._at(source, 0, len(source)) from None
+    expression = root.arguments[0] if sheet and isinstance(root, Call) else root
+    if wanted is not None:
+        at = root.start, root.end
+        root = Call(*at, conform, (root, Constant(*at, wanted), Constant(*at, sheet)))
+    return Program(
+        source=source,
+        root=root,
+        expression=expression,
+        limits=limits,
+        functions=context.functions,
+        optional=context.optional(frozenset(field_places(root))),
+        clock=context.clock if any(isinstance(node, Now) for node in walk(root)) else None,
+        sheet=sheet,
+        decimal=context.decimal,
+        types={} if sheet or context.decimal else types,
+    )

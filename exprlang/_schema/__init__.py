@@ -1,0 +1,1 @@
+"""The host's annotations and models as types."""

@@ -1,0 +1,1 @@
+"""What to write instead, for text that is a mistake."""
