@@ -10,7 +10,8 @@ TEST_WITHOUT_VM := pytest -m "not vm" --numprocesses $(WORKERS) --dist loadfile
 
 # What `make quick` leaves to `make test`: guests, servers, browsers, wheels, CPU times and generated cases.
 SLOW_TESTS := bench costs docs examples firecracker fuzz packaging playground properties rig sandboxes service \
-	checker/test_soundness.py memory/test_errors.py triage/test_against_cpython.py triage/test_bounds.py
+	checker/test_soundness.py checker/test_sheet_soundness.py \
+	memory/test_errors.py triage/test_against_cpython.py triage/test_bounds.py
 
 .PHONY: help demo quick test lint docs playground
 help:

@@ -1,12 +1,11 @@
-"""The way from text to a program or a submission, and all that is wrong with it."""
+"""From text to a `Program` or a `Submission`: the passes, in order. Each is loaded only when it is needed."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from exprlang._analysis.context import Context
-from exprlang._analysis.decimal import make_exact
 from exprlang._analysis.findings import Findings
 from exprlang._analysis.names import check_field, check_names
 from exprlang._core.errors import FormulaError, InvalidFormula, OutsideGrammar
@@ -14,22 +13,16 @@ from exprlang._core.errors.exceptions import from_exception
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.limits import Limits, exceeded
 from exprlang._core.program import Program
+from exprlang._core.rows import NO_FIELDS
 from exprlang._core.tree import Call, Constant, Field, Node, Now, Stretch, walk
 from exprlang._core.types import Type
 from exprlang._library.python import FUNCTIONS
 from exprlang._schema.returns import conform
+from exprlang._syntax.hints.wording import SHEET
 from exprlang._syntax.python import lowering as python
 from exprlang._syntax.submission import Submission
 
 _OnMistake = Callable[[InvalidFormula], None]
-
-
-@dataclass(frozen=True, slots=True)
-class Checked:
-    """Text that `compile` accepts."""
-
-    parsed: Node | Submission
-    types: Mapping[Hashable, Type] = field(default_factory=dict)
 
 
 def require_text(source: object) -> str:
@@ -38,23 +31,57 @@ def require_text(source: object) -> str:
     return str.__str__(source)
 
 
-def checked(context: Context, limits: Limits, returns: Type | None) -> Checked:
+def prepare(context: Context, limits: Limits, returns: Type | None) -> Program | Submission:
     """Raises the first mistake."""
     findings = Findings(context)
-    types: Mapping[Hashable, Type] = {}
     try:
         parsed = parse(context, limits)
         check_all_names(parsed, context, findings)
         if context.schema and context.schema.is_typed and not isinstance(parsed, Submission):
             from exprlang._analysis.checking import check_types  # Only declared types can make an error of a type.
 
-            types = check_types(parsed, returns, context, findings, thorough=False).parts
+            check_types(parsed, returns, context, findings, thorough=False)
     except RecursionError as error:
         raise from_exception(error)._at(context.source, 0, len(context.source)) from None
     for diagnostic in findings.in_order():
         if diagnostic.severity == "error":
             raise diagnostic._as_error()
-    return Checked(parsed, types)
+    return parsed if isinstance(parsed, Submission) else program_of(parsed, context, limits, returns)
+
+
+def program_of(root: Node, context: Context, limits: Limits, returns: Type | None) -> Program:
+    source, schema = context.source, context.schema
+    if context.decimal:
+        from exprlang._analysis.decimal import make_exact
+
+        try:
+            root = make_exact(root, context.syntax)
+        except RecursionError as error:
+            raise from_exception(error)._at(source, 0, len(source)) from None
+    expression = root.arguments[0] if context.syntax is SHEET and isinstance(root, Call) else root
+    if returns is not None:
+        at = root.start, root.end
+        root = Call(*at, conform, (root, Constant(*at, returns), Constant(*at, context.syntax)))
+    return Program(
+        source=source,
+        root=root,
+        expression=expression,
+        limits=limits,
+        functions=context.functions,
+        optional=context.optional(frozenset(field_places(root))),
+        clock=context.clock if any(isinstance(node, Now) for node in walk(root)) else None,
+        syntax=context.syntax,
+        decimal=context.decimal,
+        is_typed=schema is not None and schema.is_typed,
+        types=partial(_final_types, root, context),
+    )
+
+
+def _final_types(root: Node, context: Context, fields: Mapping[str, Type] = NO_FIELDS) -> Mapping[Hashable, Type]:
+    from exprlang._analysis.checking import check_types
+
+    context = replace(context, known=fields, is_final=True)
+    return check_types(root, None, context, Findings(context), thorough=False).parts
 
 
 def field_places(root: Node) -> dict[str, Stretch]:
@@ -107,13 +134,13 @@ def parse(context: Context, limits: Limits, on_mistake: _OnMistake | None = None
     except InvalidFormula as error:
         from exprlang._syntax.hints import other_syntax  # Only a mistake needs it.
 
-        other_syntax.add_hint(error, context.source, limits, context.functions, sheet=context.sheet)
+        other_syntax.add_hint(error, context.source, limits, context.functions, context.syntax)
         raise
 
 
 def _parse_as_marked(context: Context, limits: Limits, on_mistake: _OnMistake | None) -> Node | Submission:
     source, functions = context.source, context.functions
-    if context.sheet:
+    if context.syntax is SHEET:
         from exprlang._syntax.sheet import lowering as sheet  # Its library is loaded only by those who use it.
 
         options = sheet.Options(
@@ -157,29 +184,3 @@ def check_text(source: str, limits: Limits) -> None:
         raise exceeded(limits, "source_bytes")
     if (null := source.find("\0")) >= 0:
         raise InvalidFormula("a formula cannot hold a null character")._at(source, null, null + 1)
-
-
-def program_of(
-    written: Node, context: Context, limits: Limits, types: Mapping[Hashable, Type], wanted: Type | None
-) -> Program:
-    source, sheet = context.source, context.sheet
-    try:
-        root = make_exact(written, sheet=sheet) if context.decimal else written
-    except RecursionError as error:
-        raise from_exception(error)._at(source, 0, len(source)) from None
-    expression = root.arguments[0] if sheet and isinstance(root, Call) else root
-    if wanted is not None:
-        at = root.start, root.end
-        root = Call(*at, conform, (root, Constant(*at, wanted), Constant(*at, sheet)))
-    return Program(
-        source=source,
-        root=root,
-        expression=expression,
-        limits=limits,
-        functions=context.functions,
-        optional=context.optional(frozenset(field_places(root))),
-        clock=context.clock if any(isinstance(node, Now) for node in walk(root)) else None,
-        sheet=sheet,
-        decimal=context.decimal,
-        types={} if sheet or context.decimal else types,
-    )

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import escalate
+from tests.language.backends import BACKENDS
 from tests.rig.enter import INSIDE
 from tests.rig.wheel import VENV_VARIABLE, install_wheel
 
@@ -12,6 +13,13 @@ from tests.rig.wheel import VENV_VARIABLE, install_wheel
 def sandbox(request):
     """The name of each kind of local sandbox."""
     return request.param
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request):
+    """Checks a case of the language on each back end."""
+    serve = BACKENDS[request.param]
+    return lambda case: case.check(lambda env, source, _: serve(case, env.compile(source)._accelerator.program))
 
 
 @pytest.fixture

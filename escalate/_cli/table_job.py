@@ -20,15 +20,15 @@ from escalate._cli.output.progress import Progress
 from escalate._tables.computing.failures import Failures
 from escalate._tables.computing.rows import Computation, RowErrors, require_known
 from escalate._tables.computing.sorting import limit_blocks, sort_blocks
-from escalate._tables.definitions import Formulas, Source
+from escalate._tables.definitions import Formulas, Named, Source
 from escalate._tables.formulas.aggregates import AggregateWatch
 from escalate._tables.formulas.inputs import match_case
-from escalate._tables.formulas.uses import Named, find_uses
 from escalate._tables.reading import Block, open_table
 from escalate._tables.reading.origin import status_of
 from escalate._tables.writing import Layout, in_place, needs_values, write_table
 from escalate._tables.writing.files import require_writable
 from exprlang import Environment, Formula
+from exprlang._bridge.analysis import find_uses
 
 # A block is tens of thousands of containers with no cycles, which the collector would search again and again.
 _ALLOCATIONS_PER_COLLECTION = 200_000

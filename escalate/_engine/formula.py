@@ -12,6 +12,7 @@ from escalate._sandboxes.sandbox import Sandbox
 from exprlang import Explanation, Formula, FormulaError, LimitExceeded
 from exprlang._bridge.errors import Mismatch, detaching, from_exception
 from exprlang._bridge.formulas import Evaluator, Stretch, Submission, conform, pick, wanted_type
+from exprlang._bridge.quoting import PYTHON
 from exprlang._bridge.values import NO_FIELDS, Budget, Row
 from restricted import codec, wire
 
@@ -43,7 +44,7 @@ class SandboxFormula(Formula):
         self._submission = submission
         self._wanted = wanted_type(returns, decimal=env._decimal)
         self._reads, self._is_clocked = submission.mentions, True
-        self._operands = submission.operands
+        self._syntax, self._tree = PYTHON, submission.sketch
         self._names = sorted(submission.mentions)
         # A schema decides which fields cross and what stands for a missing one, so it takes the long way.
         self._dump_flat = codec.flat_dumper(self._names, env._limits) if env._schema is None else None
@@ -94,7 +95,7 @@ class SandboxFormula(Formula):
 
     def _conformed(self, value: object) -> object:
         try:
-            return conform.call(Budget(self._env._limits), (value, self._wanted, False))
+            return conform.call(Budget(self._env._limits), (value, self._wanted, PYTHON))
         except (FormulaError, Mismatch, OverflowError) as problem:
             return from_exception(problem)._detached()._at(self.source, 0, len(self.source))
 

@@ -38,6 +38,10 @@ class Source:
             raise BadFormula(self.place, error) from None
 
 
+Named = tuple[str, Source, Formula]
+"""The name is empty for a formula that no other can use."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Formulas:
     """What a formulas file, or the options that stand for one, holds."""

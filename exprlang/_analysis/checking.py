@@ -1,6 +1,8 @@
 """Runs the checks over one formula."""
 
 from collections.abc import Hashable, Mapping
+from datetime import date, datetime
+from decimal import Decimal
 from types import NoneType
 from typing import NamedTuple
 
@@ -10,9 +12,12 @@ from exprlang._analysis.lints import python as lints
 from exprlang._analysis.lints.notation import check_notation
 from exprlang._analysis.types.inference import Calls, Inference
 from exprlang._analysis.types.python import PythonCalls
-from exprlang._core.tree import Located, Node, walk
+from exprlang._core.tree import Field, Located, Node, walk
 from exprlang._core.types import SEQUENCES, Type
 from exprlang._schema.returns import fitting_kinds, result_hint
+from exprlang._syntax.hints.wording import SHEET
+
+_NUMERIC = frozenset({int, float, Decimal, date, datetime})
 
 
 class Typed(NamedTuple):
@@ -23,7 +28,7 @@ class Typed(NamedTuple):
 def check_types(root: Node, returns: Type | None, context: Context, findings: Findings, *, thorough: bool) -> Typed:
     """Without `thorough`, some warnings are not looked for."""
     calls: Calls
-    if context.sheet:
+    if context.syntax is SHEET:
         from exprlang._analysis.types.sheet import SheetCalls  # Its library is loaded only by those who use it.
 
         calls = SheetCalls(context, findings, thorough=thorough)
@@ -36,16 +41,21 @@ def check_types(root: Node, returns: Type | None, context: Context, findings: Fi
     inference = Inference(context, findings, calls)
     result = inference.of(root)
     if returns is not None and result.kinds and not result.is_vague:
-        _check_result(result, returns, root, context, findings)
+        is_declared = not any(isinstance(node, Field) and each.is_vague for node, each in inference.types.items())
+        _check_result(result, returns, root, context, findings, is_declared)
     return Typed(result, inference.types)
 
 
-def _check_result(result: Type, wanted: Type, at: Located, context: Context, findings: Findings) -> None:
+def _check_result(
+    result: Type, wanted: Type, at: Located, context: Context, findings: Findings, is_declared: bool
+) -> None:
     misfits = result.only(result.kinds - fitting_kinds(wanted))
-    hint = result_hint(wanted, misfits.kinds, sheet=context.sheet)
-    # In a spreadsheet a whole float becomes an int, so ROUND(x, 0) does for one.
-    if context.sheet and misfits.kinds == {float} and int in wanted.kinds:
-        return
+    if context.syntax is SHEET and misfits.kinds == {float} and int in wanted.kinds:
+        return  # A whole float becomes an int, so ROUND(x, 0) does for one.
+    if context.syntax is SHEET and misfits != result:
+        # Nearly any part of unknown type could make a list of the result, or another kind of number.
+        misfits = misfits.only(misfits.kinds - SEQUENCES - (frozenset() if is_declared else _NUMERIC))
+    hint = result_hint(wanted, misfits.kinds, context.syntax)
     if misfits == result:
         findings.mismatch(at, f"the result must be {wanted.described}, but is {result.described}", hint)
     elif misfits.kinds:
@@ -54,7 +64,7 @@ def _check_result(result: Type, wanted: Type, at: Located, context: Context, fin
     elif result.kinds <= SEQUENCES and (item := result.iterated).kinds:
         if item.kinds.isdisjoint(fitting_kinds(wanted.iterated)):
             message = f"the result must be {wanted.described}, but its items are {item.described}"
-            findings.warn(at, "type-mismatch", message, result_hint(wanted.iterated, item.kinds, sheet=context.sheet))
+            findings.warn(at, "type-mismatch", message, result_hint(wanted.iterated, item.kinds, context.syntax))
     elif result.choices and wanted.choices and (strays := result.choices - wanted.choices):
         listed = ", ".join(sorted(map(repr, wanted.choices)))
         findings.warn(at, "type-mismatch", f"the result may be {min(map(repr, strays))}", f"it must be one of {listed}")

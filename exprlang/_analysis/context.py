@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from exprlang._core.syntax import Syntax
 from exprlang._core.types import Type
 from exprlang._schema.annotations import field_type
 from exprlang._schema.fields import Schema
@@ -15,12 +16,14 @@ class Context:
     source: str
     schema: Schema | None
     functions: Mapping[str, Callable[..., Any]]
-    sheet: bool
+    syntax: Syntax
     decimal: bool
     missing_is_none: bool
     strict: bool
     """Whether a type error is an error, and not just a warning."""
     clock: Callable[[], datetime]
+    is_final: bool = False
+    """Whether types are wanted for a back end: of the tree after every pass, and taking nothing for granted."""
     known: Mapping[str, Type] = field(default_factory=dict)
     """Types that come before the declared ones: those of a set's other fields."""
 

@@ -11,7 +11,6 @@ from exprlang._analysis.context import Context
 from exprlang._analysis.diagnostics import Diagnostic
 from exprlang._analysis.findings import Findings
 from exprlang._core.errors.exceptions import Mismatch
-from exprlang._core.errors.fields import reference, sheet_reference
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.signatures import require_arguments
 from exprlang._core.tree import Call, Field, HostCall, Node, Stretch
@@ -30,15 +29,17 @@ def check_names(nodes: Iterable[Node], context: Context, findings: Findings) -> 
             try:
                 _check_arguments(node, context)
             except Mismatch as misfit:
-                counts = isinstance(node, Call) and node.function.name == "count" and len(node.arguments) == 1
-                hint = f"for the number of items, write len(...); {misfit.hint}" if counts else misfit.hint
+                other = isinstance(node, Call) and other_tools.BY_ARGUMENTS.get(
+                    (node.function.name, len(node.arguments))
+                )
+                hint = f"{other}; {misfit.hint}" if other else misfit.hint
                 findings.report("error", node, "wrong-arguments", misfit.message, hint)
 
 
 def check_field(name: str, stretch: Stretch, context: Context, findings: Findings) -> None:
     schema, source = context.schema, context.source
     if schema and name not in schema.names and not findings.is_full:
-        unknown = Diagnostic._of(schema.unknown(name, sheet=context.sheet)._at(source, *stretch), source)
+        unknown = Diagnostic._of(schema.unknown(name, context.syntax)._at(source, *stretch), source)
         findings.add(replace(unknown, hint=unknown.hint or _hint_from_place(name, stretch, schema.names, context)))
 
 
@@ -49,18 +50,13 @@ def _hint_from_place(name: str, stretch: Stretch, known: Collection[str], contex
         context.source[max(0, start - _NEARBY) : start].rstrip(),
         context.source[end : end + _NEARBY].lstrip(),
     )
-    spelled = sheet_reference if context.sheet else reference
-    listed = ", ".join(shorten(spelled(each)) for each in heapq.nsmallest(_MOST_LISTED, known))
+    listed = ", ".join(shorten(context.syntax.reference(each)) for each in heapq.nsmallest(_MOST_LISTED, known))
     fields = f"the fields are {listed}{', …' * (len(known) > _MOST_LISTED)}" if known else "no fields are declared"
     if context.source[start:end] != name:
         return fields
     if _CELL.fullmatch(name):
         return f"there are no cells here, so name the column; {fields}"
-    if (
-        instead := other_tools.function(name, sheet=context.sheet)
-        if name.lower().startswith(("current", "sys"))
-        else None
-    ):
+    if instead := other_tools.function(name, context.syntax) if name.lower().startswith(("current", "sys")) else None:
         return f"write {instead}"
     if after.startswith(".now("):
         return "write now()"

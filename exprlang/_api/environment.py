@@ -20,10 +20,11 @@ from exprlang._core.rows import NO_FIELDS, Row
 from exprlang._core.types import Type
 from exprlang._core.values import plain
 from exprlang._library.python.dates import zone_named
-from exprlang._pipeline import checked, outside_grammar, program_of, require_text
+from exprlang._pipeline import outside_grammar, prepare, require_text
 from exprlang._schema.fields import Declaration, Schema, fields_of
 from exprlang._schema.outline import outline_of
 from exprlang._schema.returns import wanted_type
+from exprlang._syntax.hints.wording import PYTHON, SHEET
 from exprlang._syntax.submission import Submission
 
 _DEFAULT_LIMITS = Limits()
@@ -194,13 +195,9 @@ class Environment:
         key = source if wanted is None else (source, wanted)
         prepared: Formula | Submission | None = self._shelf.get(key)
         if prepared is None:
-            context = self._context(source)
-            text = checked(context, self._limits, wanted)
-            if isinstance(text.parsed, Submission):
-                prepared = text.parsed
-            else:
-                program = program_of(text.parsed, context, self._limits, text.types, wanted)
-                prepared = FastFormula(partial(Environment, **self._options()), program, returns)
+            made = prepare(self._context(source), self._limits, wanted)
+            options = partial(Environment, **self._options())
+            prepared = made if isinstance(made, Submission) else FastFormula(options, made, returns)
             keep(self._shelf, key, prepared, len(source) + (0 if wanted is None else self._weight_of(returns)))
         return prepared
 
@@ -215,7 +212,7 @@ class Environment:
             source=source,
             schema=self._schema,
             functions=self._functions,
-            sheet=sheet,
+            syntax=SHEET if sheet else PYTHON,
             decimal=self._decimal,
             missing_is_none=self._missing == "none",
             strict=strict and not sheet and self._schema is not None and self._schema.is_typed,

@@ -12,8 +12,8 @@ from exprlang._core.errors import FormulaError, LimitExceeded
 from exprlang._core.interpreter import Interpreter
 from exprlang._core.program import Program
 from exprlang._core.rows import NO_FIELDS, Row
-from exprlang._core.tree import Field, HostCall, Stretch, walk
-from exprlang._syntax.submission import Operand
+from exprlang._core.syntax import Syntax
+from exprlang._core.tree import Field, HostCall, Node, Stretch, walk
 
 if TYPE_CHECKING:
     from exprlang._authoring.explain.explanation import Explanation
@@ -44,8 +44,9 @@ class Formula(ABC):
     _reads: frozenset[str]
     """All the names that it would take from a row that had them. In the sandbox these may be more than `fields`."""
     _is_clocked: bool
-    _operands: tuple[Operand, ...] = ()
-    """For a formula that has no core tree to ask."""
+    _syntax: Syntax
+    _tree: Node
+    """What the author wrote. For the sandbox it is only a sketch, which cannot be run."""
 
     def __init__(
         self,
@@ -107,7 +108,7 @@ class FastFormula(Formula):
         reads = [node for node in walk(program.root) if isinstance(node, Field)]
         self._reads = frozenset(node.name for node in reads)
         fields = frozenset(node.name for node in reads if not node.otherwise)
-        self._is_clocked = program.clock is not None
+        self._is_clocked, self._syntax, self._tree = program.clock is not None, program.syntax, program.expression
         evaluate = self._accelerator.function(many=False)
         super().__init__(evaluator, program.source, returns=returns, fields=fields, tier="fast", evaluate=evaluate)
 

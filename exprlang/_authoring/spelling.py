@@ -5,8 +5,9 @@ import sys
 from collections.abc import Collection
 
 from exprlang._core.errors import FormulaError
-from exprlang._core.errors.fields import is_python_name, sheet_text
+from exprlang._core.errors.quoting import is_python_name
 from exprlang._core.limits import Limits
+from exprlang._syntax.hints.wording import sheet_text
 from exprlang._syntax.sheet.lexer import tokenize
 
 _LIMITS = Limits()

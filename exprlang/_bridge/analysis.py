@@ -1,22 +1,5 @@
 """What formulas do with their fields."""
 
-from exprlang._api.formula import FastFormula
-from exprlang._core.function import Function
-from exprlang._core.tree import (
-    Call,
-    Chain,
-    Choice,
-    Comparison,
-    Conditional,
-    Constant,
-    Field,
-    Generator,
-    Let,
-    Link,
-    Logic,
-    Node,
-    Variable,
-    children,
-    walk,
-)
-from exprlang._library.sheet.registry import SheetFunction
+from exprlang._analysis.purposes import Purpose
+from exprlang._analysis.shapes import calculates, lone_aggregates
+from exprlang._analysis.uses import Manner, Use, aggregated_by, find_uses

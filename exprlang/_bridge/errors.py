@@ -2,5 +2,4 @@
 
 from exprlang._core.errors import detaching
 from exprlang._core.errors.exceptions import MIXED_NUMBERS_HINT, Explained, Mismatch, UnsupportedValue, from_exception
-from exprlang._core.errors.fields import missing_field
 from exprlang._core.limits import exceeded

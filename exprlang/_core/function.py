@@ -1,27 +1,45 @@
-"""Each built-in is declared once. Every pass, the guest and the reference page read this table."""
+"""All that is known about a function or an operator. Every pass and every back end reads it here."""
 
 import inspect
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+from enum import Enum, auto
+from typing import Any, get_origin
 
 from exprlang._core.budget import Budget
-from exprlang._core.parameters import Parameter
+from exprlang._core.parameters import NO_ROLE, Parameter, Role
 from exprlang._core.signatures import require_arguments, usage
 from exprlang._core.types import Type
+from exprlang._core.values import CONTAINERS
 
 Cost = Callable[..., None]
 """Called with the budget and a value for every parameter, before the body."""
 
 Rule = Callable[..., Type]
+"""Gives the type of the result. It is called as its function is, but with types."""
+
 Inline = str | Callable[..., Any]
 """What compiled code may use instead of a body: a C function, or an expression that has each parameter once, in order.
 It must give the body's result, or else raise."""
 
 _Kind = inspect.Parameter
 _NAMED = (_Kind.POSITIONAL_OR_KEYWORD, _Kind.KEYWORD_ONLY)
+
+
+class Shape(Enum):
+    SCALAR = auto()  # It gives one value for single values.
+    AGGREGATE = auto()  # It gives one value for a list.
+    LIST = auto()  # It gives a list or another container, whatever it is given.
+
+
+class Variant(Enum):
+    """A pass may put a variant in a function's place. It has the same id, and differs only as said here."""
+
+    USUAL = auto()
+    LAST = auto()  # A spreadsheet formula's last sum or difference, which drops rounding noise.
+    DECIMAL = auto()  # Under `decimal=True`: it computes with `Decimal`s where it would with floats.
+    RAW = auto()  # The same, for a search in the host's data while that still holds floats.
 
 
 class Function:
@@ -36,15 +54,29 @@ class Function:
         body: Callable[..., Any],
         name: str | None = None,
         *,
+        id: str | None = None,
         steps: int = 0,
         cost: Cost | None = None,
         lazy: bool = False,
         inline: Inline | None = None,
         gives: Rule | None = None,
+        shape: Shape | None = None,
+        role: Role = NO_ROLE,
+        stops_at: bool | None = None,
+        implicit: bool = False,
         averages: bool = False,
     ) -> None:
         self.body = body
         self.name = name or body.__name__.removesuffix("_")
+        self.id = id or f"python.{self.name}"
+        """Stable, such as `python.sum`, `sheet.SUM` or `sheet.add`. Back ends key their rules by it and the variant."""
+        self.usual, self.variant = self, Variant.USUAL
+        self.variants: dict[Variant, Function] = {}
+        self.stops_at = stops_at
+        """The truth of an item that settles the result: False for a conjunction."""
+        self.implicit = implicit
+        """Whether it is a conversion of its first argument that a pass adds, and no author writes."""
+        self._shape, self._role = shape, role  # The role is that of every argument, beside its own.
         self.steps = steps
         self.cost = cost
         self.inline = inline
@@ -69,7 +101,11 @@ class Function:
         self._checks = steps or cost or any(each.types or each.reading.prepare for each in self.parameters)
 
     def __repr__(self) -> str:
-        return f"<function {self.name}>"
+        return f"<function {self.id}, {self.variant.name.lower()}>"
+
+    @property
+    def library(self) -> str:
+        return self.id.partition(".")[0]
 
     @property
     def usage(self) -> str:
@@ -90,13 +126,32 @@ class Function:
             return self._by_name.get(place)
         return self._positional[place] if place < len(self._positional) else self._rest
 
-    def takes_items(self, place: int) -> bool:
-        """Whether it goes through the items of a list at this position."""
-        return (parameter := self.parameter(place)) is not None and parameter.reading.consumes
+    def roles(self, place: int | str, count: int = 0) -> Role:
+        """Of the argument at this position or with this keyword, in a call that has `count` of them."""
+        return self._role | parameter.role if (parameter := self.parameter(place)) else NO_ROLE
+
+    @property
+    def shape(self) -> Shape | None:
+        """As declared, or as the annotations show. None if neither says."""
+        if self._shape or self.lazy or (get_origin(self.returns) or self.returns) in CONTAINERS:
+            return self._shape or Shape.LIST
+        if any(Role.ITEMS in self.roles(place) for place in range(self._required + bool(self._rest))):
+            return None if self.returns is Any else Shape.AGGREGATE
+        return Shape.SCALAR
+
+    def vary(self, variant: Variant, kind: "type[Function] | None" = None, **changes: Any) -> "Function":
+        """Declare a variant: a copy with these attributes changed, perhaps of a subclass."""
+        twin = self.variants[variant] = object.__new__(kind or type(self))
+        vars(twin).update(vars(self), variant=variant, **changes)
+        return twin
 
     def keeps_shape(self, place: int) -> bool:
         """Whether a list at this position makes the result a list, item for item."""
         return False
+
+    def pools(self, place: int) -> bool:
+        """Whether the argument at this position is one of any number that it treats alike, as in `max(a, b, c)`."""
+        return self._rest is not None and place >= len(self._positional)
 
     def require_arguments(self, positional: int, keywords: tuple[str, ...]) -> None:
         """Raise `Mismatch` unless a call of this shape fits the signature."""
@@ -130,10 +185,6 @@ class Function:
         return parameter.accept(value, budget, self.name) if parameter else value
 
 
-def operator(body: Callable[..., Any]) -> Function:
+def operator(library: str = "python", **traits: Any) -> Callable[[Callable[..., Any]], Function]:
     """Declare what a piece of syntax lowers to. Formulas cannot call it by name."""
-    return Function(body)
-
-
-def operator_giving(rule: Rule) -> Callable[[Callable[..., Any]], Function]:
-    return partial(Function, gives=rule)
+    return lambda body: Function(body, id=f"{library}.{body.__name__.removesuffix('_')}", **traits)

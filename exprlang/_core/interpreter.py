@@ -12,7 +12,6 @@ from exprlang._core.dicts import ABSENT
 from exprlang._core.errors import EvaluationError
 from exprlang._core.errors.exceptions import HostFailure, UnsupportedValue, from_exception
 from exprlang._core.errors.faults import Fault, Unhandled
-from exprlang._core.errors.fields import missing_field
 from exprlang._core.limits import exceeded
 from exprlang._core.program import Program
 from exprlang._core.rows import Failed, Row, blame, read, require_row
@@ -149,9 +148,9 @@ class Interpreter:
             if value is ABSENT and node.otherwise:
                 return self._evaluate(node.otherwise)
             if value is ABSENT and name not in self._program.optional:
-                raise missing_field(name, self._row, sheet=self._program.sheet)
+                raise self._program.syntax.missing_field(name, self._row)
             if type(value) is Failed:
-                if self._program.sheet and value.is_catchable and isinstance(value.error, EvaluationError):
+                if self._program.syntax.has_faults and value.is_catchable and isinstance(value.error, EvaluationError):
                     return Fault.passing_on(value.error)
                 raise copy.copy(value.error)
             self._fields[name] = None if value is ABSENT else value

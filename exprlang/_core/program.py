@@ -6,13 +6,14 @@ from datetime import datetime
 from typing import Any
 
 from exprlang._core.limits import Limits
+from exprlang._core.syntax import Syntax
 from exprlang._core.tree import Node
 from exprlang._core.types import Type
 
 
 @dataclass(frozen=True, slots=True)
 class Program:
-    """A checked tree, with all that its environment adds to its meaning."""
+    """The final tree, after every pass, with all that its environment adds to its meaning."""
 
     source: str
     root: Node
@@ -24,8 +25,13 @@ class Program:
     """The fields that are None where a row lacks them."""
     clock: Callable[[], datetime] | None
     """None if the formula never reads the time."""
-    sheet: bool
-    """Whether failures are values, and hints in spreadsheet syntax."""
+    syntax: Syntax
     decimal: bool
-    types: Mapping[Hashable, Type]
-    """What the declared types say of its nodes. The compiler expects these where it has seen nothing yet."""
+    is_typed: bool
+    """Whether the host declared the type of any field."""
+    types: Callable[..., Mapping[Hashable, Type]]
+    """Infers a type for each node and link of `root`, given any `{field: Type}` that come before the declared ones.
+
+    On a row that keeps to those, each value has its node's type, or is a fault. In spreadsheet syntax infinity and NaN
+    count as faults. Where no rule is known, the type is `ANY`.
+    """

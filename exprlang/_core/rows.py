@@ -9,8 +9,7 @@ from typing import Any
 from exprlang._core.dicts import ABSENT
 from exprlang._core.errors import EvaluationError, FormulaError
 from exprlang._core.errors.exceptions import HostFailure, UnsupportedValue
-from exprlang._core.errors.fields import reference
-from exprlang._core.errors.quoting import quoted, shorten
+from exprlang._core.errors.quoting import quoted, reference, shorten
 
 Row = Mapping[str, Any]
 

@@ -3,8 +3,8 @@
 Nodes compare by identity, so a pass can keep a table about them. `start` and `end` are offsets into the source.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, assert_never
 
 from exprlang._core.function import Function
@@ -224,3 +224,43 @@ def walk(root: Node) -> Iterator[Node]:
         node = pending.pop()
         yield node
         pending += reversed(children(node))
+
+
+def rewrite(
+    node: Node, child: Callable[[Node], Node], swap: Callable[[Function], Function] = lambda same: same
+) -> Node:
+    """A copy with `child` of each of its children, and `swap` of the functions of a call or a chain."""
+
+    def links(chain: Chain | Comparison) -> tuple[Link, ...]:
+        return tuple(replace(each, function=swap(each.function), operand=child(each.operand)) for each in chain.links)
+
+    match node:
+        case Constant() | Variable() | Now():
+            return node
+        case Field():
+            return replace(node, otherwise=node.otherwise and child(node.otherwise))
+        case Call():
+            return replace(node, function=swap(node.function), arguments=tuple(map(child, node.arguments)))
+        case HostCall():
+            return replace(node, arguments=tuple(map(child, node.arguments)))
+        case Chain() | Comparison():
+            return replace(node, first=child(node.first), links=links(node))
+        case Logic():
+            return replace(node, operands=tuple(map(child, node.operands)))
+        case Conditional():
+            return replace(
+                node, cases=tuple((child(a), child(b)) for a, b in node.cases), otherwise=child(node.otherwise)
+            )
+        case Choice():
+            return replace(node, selector=child(node.selector), options=tuple(map(child, node.options)))
+        case Let():
+            return replace(node, bindings=tuple((a, child(b)) for a, b in node.bindings), body=child(node.body))
+        case Generator():
+            loops = tuple(
+                Loop(each.target, child(each.iterable), tuple(map(child, each.filters))) for each in node.loops
+            )
+            return replace(node, loops=loops, element=child(node.element))
+        case Lambda():
+            return replace(node, body=child(node.body))
+        case _:
+            assert_never(node)

@@ -128,15 +128,6 @@ class Type:
     def without_none(self) -> "Type":
         return self.only(self.kinds - {NoneType})
 
-    def exact(self) -> "Type":
-        """Under `decimal=True`, which turns each float into a `Decimal`. What lies deeper is turned as it is read."""
-        if float not in self.kinds and self.size == 1:
-            return self
-        kinds = self.kinds - {float} | {Decimal} if float in self.kinds else self.kinds
-        parts = self.parts and tuple(part.exact() for part in self.parts)
-        item, key = self.item and self.item.exact(), self.key and self.key.exact()
-        return replace(self, kinds=kinds, item=item, key=key, parts=parts)
-
 
 def of_kinds(*kinds: type) -> Type:
     return Type(frozenset(kinds))

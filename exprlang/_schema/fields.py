@@ -8,8 +8,8 @@ from types import GenericAlias, NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from exprlang._core.errors import InvalidFormula
-from exprlang._core.errors.fields import field_hint
 from exprlang._core.errors.quoting import shorten
+from exprlang._core.syntax import Syntax
 from exprlang._schema.classes import has_members, members_of
 from exprlang._schema.outline import Outline, outline_named, outline_of
 
@@ -68,8 +68,8 @@ class Schema:
         columns = {name: GenericAlias(list, (kind,)) for name, kind in self.types.items() if name not in single}
         return Schema(self.names, self.optional.intersection(single), {**self.types, **columns}, self.is_typed)
 
-    def unknown(self, name: str, *, sheet: bool = False) -> InvalidFormula:
-        hint = field_hint(name, self.names, sheet=sheet)
+    def unknown(self, name: str, syntax: Syntax) -> InvalidFormula:
+        hint = syntax.field_hint(name, self.names)
         return InvalidFormula(f"there is no field `{shorten(name)}`", code="unknown-field", hint=hint)
 
 

@@ -1,6 +1,7 @@
 """`returns=`: the type that a formula's value must have."""
 
 from decimal import Decimal
+from types import NoneType
 from typing import Any
 
 from exprlang._core.budget import ENTRY_BYTES, ITEM_BYTES, Budget
@@ -8,9 +9,11 @@ from exprlang._core.errors.exceptions import Mismatch
 from exprlang._core.errors.quoting import did_you_mean, quoted, shorten, when_read
 from exprlang._core.function import operator
 from exprlang._core.parameters import Value
+from exprlang._core.syntax import Syntax
 from exprlang._core.types import ANY, SEQUENCES, Type
 from exprlang._core.values import CONTAINERS, describe, plain
 from exprlang._schema.annotations import type_of
+from exprlang._schema.decimal import exact
 
 
 def wanted_type(returns: Any, *, decimal: bool) -> Type | None:
@@ -19,7 +22,7 @@ def wanted_type(returns: Any, *, decimal: bool) -> Type | None:
         return None
     if (wanted := type_of(returns)) == ANY:
         raise TypeError(f"returns must be a type that a formula can give, such as bool or list[str], not {returns!r}")
-    return wanted.exact() if decimal else wanted
+    return exact(wanted) if decimal else wanted
 
 
 def fitting_kinds(wanted: Type) -> frozenset[type]:
@@ -27,34 +30,34 @@ def fitting_kinds(wanted: Type) -> frozenset[type]:
     return wanted.kinds | {int} if wanted.kinds & {float, Decimal} else wanted.kinds
 
 
-def result_hint(wanted: Type, given: frozenset[type], *, sheet: bool = False) -> str | None:
-    if given == {type(None)}:
-        return "give a blank a value: " + ('IF(ISBLANK(x), 0, x), or x&""' if sheet else "coalesce(x, default)")
+def result_hint(wanted: Type, given: frozenset[type], syntax: Syntax) -> str | None:
+    if given == {NoneType}:
+        return syntax.remedies[NoneType]
     if bool in wanted.kinds:
         return "compare it with something, as in `total > 0`"
     if str in wanted.kinds:
-        return "make it text: " + ('x&"", or TEXT(x, "0.00")' if sheet else "str(x), or an f-string")
+        return syntax.remedies[str]
     if int in wanted.kinds and given & {float, Decimal}:
-        return "round it: " + ("ROUND(x, 0)" if sheet else "round(x)")
-    if wanted.kinds & {float, Decimal} and given & {str, bool, float, Decimal} and not sheet:
-        return f"convert it: {'float' if float in wanted.kinds else 'decimal'}(x)"
+        return syntax.remedies[int]
+    if wanted.kinds & {float, Decimal} and given & {str, bool, float, Decimal}:
+        return syntax.remedies.get(float if float in wanted.kinds else Decimal)
     return None
 
 
-@operator
-def conform(budget: Budget, value: Value, wanted: Value, sheet: Value) -> Any:
-    return _Conforming(budget, sheet).value(plain(value, budget) if type(value) in CONTAINERS else value, wanted, "")
+@operator("core", implicit=True)
+def conform(budget: Budget, value: Value, wanted: Value, syntax: Value) -> Any:
+    return _Conforming(budget, syntax).value(plain(value, budget) if type(value) in CONTAINERS else value, wanted, "")
 
 
 class _Conforming:
-    def __init__(self, budget: Budget, sheet: bool) -> None:
-        self._budget, self._sheet = budget, sheet
+    def __init__(self, budget: Budget, syntax: Syntax) -> None:
+        self._budget, self._syntax = budget, syntax
 
     def value(self, value: Any, wanted: Type, path: str) -> Any:
         kind = type(value)
         if kind not in wanted.kinds:
             if kind not in fitting_kinds(wanted):
-                remedy = result_hint(wanted, frozenset({kind}), sheet=self._sheet)
+                remedy = result_hint(wanted, frozenset({kind}), self._syntax)
                 raise Mismatch(f"{_named(path)} must be {wanted.described}, but is {describe(value)}", remedy)
             return float(value) if float in wanted.kinds else Decimal(value)
         if wanted.choices is not None and kind in (str, int) and value not in wanted.choices:

@@ -10,12 +10,12 @@ from typing import Any
 from exprlang._api.environment import Environment
 from exprlang._core.dicts import ABSENT
 from exprlang._core.errors import EvaluationError, FormulaError
-from exprlang._core.errors.fields import missing_field
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.rows import Failed, Row, require_row
 from exprlang._core.values import CONTAINERS, describe
 from exprlang._schema.rows import pick
 from exprlang._sets.members import Scope
+from exprlang._syntax.hints.wording import PYTHON
 
 _READY_KEYS = frozenset({str, int, NoneType, date})
 """Types whose values can name a group as they are."""
@@ -66,7 +66,7 @@ def gather_groups(
 
 def _key_value(row: Row, name: str, is_optional: bool, known: Iterable[str], env: Environment) -> Any:
     if name not in row:
-        return None if is_optional else Failed(missing_field(name, known)._within("by"))
+        return None if is_optional else Failed(PYTHON.missing_field(name, known)._within("by"))
     try:
         value = pick(row, [name], env._schema, env._limits)[name]
     except FormulaError as error:
@@ -95,6 +95,6 @@ def _settled(name: str, column: list[Any], is_optional: bool, known: Iterable[st
         return next(value for value in column if type(value) is Failed)
     if type(ABSENT) in kinds and any(value is ABSENT for value in column):
         if not is_optional:
-            return Failed(missing_field(name, known))
+            return Failed(PYTHON.missing_field(name, known))
         column[:] = [None if value is ABSENT else value for value in column]
     return column

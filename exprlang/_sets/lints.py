@@ -1,105 +1,100 @@
 """Mistakes that come from each column of a summary being a list. Most of them would give a wrong number in silence."""
 
-import re
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
-from exprlang._api.formula import FastFormula, Formula
+from exprlang._analysis.shapes import Size, Sizes, itemwise_fields, sizes_in
+from exprlang._api.formula import Formula
 from exprlang._core.errors import FormulaError, InvalidFormula
-from exprlang._core.errors.fields import sheet_reference
 from exprlang._core.errors.quoting import shorten
-from exprlang._core.tree import Call, Chain, Comparison, Conditional, Field, Node, walk
+from exprlang._core.function import Function
+from exprlang._core.parameters import Role
+from exprlang._core.tree import Call, Chain, Comparison, Conditional, Field, Link, Node, children, walk
 from exprlang._library.python.arithmetic import UNARY
-from exprlang._library.python.containers import make_list, slice_
-from exprlang._library.python.registry import FUNCTIONS
+from exprlang._library.python.containers import slice_
 from exprlang._sets.fields import FieldSet
 from exprlang._sets.members import field_label
-from exprlang._syntax.submission import ITEMWISE_SYMBOLS, Operand
-
-_SKIPPING_BLANKS = {
-    "sum": "SUM",
-    "mean": "AVERAGE",
-    "median": "MEDIAN",
-    "min": "MIN",
-    "max": "MAX",
-    "stdev": "STDEV.S",
-    "pstdev": "STDEV.P",
-    "variance": "VAR.S",
-    "pvariance": "VAR.P",
-}
-_AGGREGATE = re.compile(rf"\b({'|'.join(_SKIPPING_BLANKS)})\s*\(")
-_LIST_MAKERS = (make_list, FUNCTIONS["list"], FUNCTIONS["sorted"], FUNCTIONS["unique"])
+from exprlang._syntax.hints.other_tools import SKIPPING_BLANKS
+from exprlang._syntax.hints.wording import sheet_reference
 
 
 def check_columns(figures: FieldSet, columns: Collection[str]) -> None:
-    lists, totalled = set(columns), set[str]()
+    lists, totalled = dict.fromkeys(columns, Size.COLUMN), set[str]()
     for name, formula in figures._steps.items():
+        sizes = sizes_in(formula._tree, lists.get)
         try:
-            _check_operators(formula, lists)
+            _check_operators(formula, sizes)
             _check_totals(formula, totalled, lists)
         except InvalidFormula as error:
             raise error._within(field_label(name)) from None
-        if isinstance(formula, FastFormula) and _gives_list(formula._accelerator.program.expression, lists):
-            lists.add(name)
-        elif name in lists:
-            lists.remove(name)
+        if (size := sizes[formula._tree]) and size is not Size.SINGLE:
+            lists[name] = size
+        elif lists.pop(name, None):
             totalled.add(name)
 
 
 def hint_at_blanks(error: FormulaError, formula: Formula, blank_columns: Collection[str]) -> None:
     """Python's `sum` fails on a blank, which the spreadsheet's SUM skips."""
-    if error.code != "type-mismatch" or error._source != formula.source or error.span is None:
+    if error.code != "type-mismatch" or error._source != formula.source or (span := error.span) is None:
         return
-    blank = sorted(formula.fields.intersection(blank_columns))
-    if blank and (call := _AGGREGATE.search(formula.source, error.span.start, error.span.end)):
-        remedy = f"={_SKIPPING_BLANKS[call[1]]}({sheet_reference(shorten(blank[0]))})"
-        error.hint = f"`{shorten(blank[0])}` has blanks, which spreadsheet syntax skips: {remedy}"
+    calls = (each for each in walk(formula._tree) if isinstance(each, Call) and span.start <= each.start < span.end)
+    instead = next(filter(None, (SKIPPING_BLANKS.get(each.function.name) for each in calls)), None)
+    if instead and (blank := min(formula.fields.intersection(blank_columns), default=None)):
+        remedy = f"={instead}({sheet_reference(shorten(blank))})"
+        error.hint = f"`{shorten(blank)}` has blanks, which spreadsheet syntax skips: {remedy}"
 
 
-def _check_operators(formula: Formula, lists: Collection[str]) -> None:
-    for name, symbol, stretch in _operands(formula):
-        if name in lists:
-            example = '=SUMIF(region, "EU", net)' if symbol[0] in "<>=!" else "=SUM(price + tax)"
-            message = f"`{shorten(name)}` is a list here, and Python's `{symbol}` does not work item by item"
-            hint = f"start the formula with `=`, as spreadsheet syntax does: {example}"
-            raise InvalidFormula(message, code="column-arithmetic", hint=hint)._at(formula.source, *stretch)
+def _check_operators(formula: Formula, sizes: Sizes) -> None:
+    """Beside a list that the author made, a column is meant as a list; and so is any list but beside one value."""
+    for at, operand, other in _operands(formula._tree):
+        for field in _passed_on(operand):
+            size, beside = sizes[field], sizes[other] if other else Size.SINGLE
+            if (size is Size.COLUMN and beside is not Size.LIST) or (size is Size.LIST and beside is Size.SINGLE):
+                example = '=SUMIF(region, "EU", net)' if at.function.returns is bool else "=SUM(price + tax)"
+                name, symbol = shorten(field.name), at.function.name
+                message = f"`{name}` is a list here, and Python's `{symbol}` does not work item by item"
+                hint = f"start the formula with `=`, as spreadsheet syntax does: {example}"
+                raise InvalidFormula(message, code="column-arithmetic", hint=hint)._at(formula.source, at.start, at.end)
 
 
-def _operands(formula: Formula) -> Iterator[Operand]:
-    """The fields beside an operator of Python's. One beside a list display is meant as a list."""
-    if not isinstance(formula, FastFormula):
-        yield from formula._operands
-        return
-    program = formula._accelerator.program
-    for node in () if program.sheet else walk(program.root):
-        if isinstance(node, Call) and node.function is UNARY["-"] and isinstance(node.arguments[0], Field):
-            yield Operand(node.arguments[0].name, "-", (node.start, node.end))
+def _operands(root: Node) -> Iterator[tuple[Call | Link, Node, Node | None]]:
+    """Of the operators that a spreadsheet would apply to each item: one operand, and the other."""
+    for node in walk(root):
+        if isinstance(node, Call) and node.function is UNARY["-"]:
+            yield node, node.arguments[0], None
         elif isinstance(node, Chain | Comparison):
-            operands = [node.first, *(link.operand for link in node.links)]
-            for link, pair in zip(node.links, pairwise(operands), strict=True):
-                symbol = link.function.name
-                if symbol in ITEMWISE_SYMBOLS and not any(_gives_list(each, ()) for each in pair):
-                    sides = pair if link is node.links[0] or isinstance(node, Comparison) else pair[1:]
-                    stretch = link.start, link.end
-                    yield from (Operand(name, symbol, stretch) for each in sides for name in _passed_on(each))
+            for link, (left, right) in zip(node.links, pairwise(children(node)), strict=True):
+                if _takes_single_values(link.function):
+                    if link is node.links[0] or isinstance(node, Comparison):
+                        yield link, left, right
+                    yield link, right, left
 
 
-def _passed_on(node: Node) -> list[str]:
+def _takes_single_values(function: Function) -> bool:
+    role = function.roles(1)
+    return bool(role & (Role.NUMBER | Role.COMPARED)) and Role.ITEMS not in role and not function.keeps_shape(1)
+
+
+def _passed_on(node: Node) -> Iterator[Field]:
     """The fields that `node` may give, whole or as a slice."""
-    if isinstance(node, Chain) and all(link.function is slice_ for link in node.links):
-        return _passed_on(node.first)
-    if isinstance(node, Conditional):
-        return [name for each in (*(result for _, result in node.cases), node.otherwise) for name in _passed_on(each)]
-    return [node.name] if isinstance(node, Field) else []
+    pending = [node]
+    while pending:
+        match node := pending.pop():
+            case Chain() if all(link.function is slice_ for link in node.links):
+                pending.append(node.first)
+            case Conditional():
+                pending += [node.otherwise, *(result for _, result in reversed(node.cases))]
+            case Field():
+                yield node
 
 
 def _check_totals(formula: Formula, totalled: Collection[str], lists: Collection[str]) -> None:
     """After `net = sum(net)`, `=AVERAGE(net)` would be the average of that one number."""
-    for node in walk(formula._accelerator.program.root) if totalled and isinstance(formula, FastFormula) else ():
-        if not isinstance(node, Call):
+    for node in walk(formula._tree) if totalled and formula.tier == "fast" else ():
+        if not isinstance(node, Call) or node.function.implicit:
             continue
-        ranges = [each for place, each in enumerate(node.arguments) if node.function.takes_items(place)]
-        fields = [field for each in ranges for field in _itemwise_fields(each)]
+        ranges = [each for place, each in enumerate(node.arguments) if _needs_a_list(node.function, place)]
+        fields = [field for each in ranges for field in itemwise_fields(each)]
         stands_as_column = len(node.arguments) == 1 or any(field.name in lists for field in fields)
         for field in fields if stands_as_column else ():
             if field.name in totalled:
@@ -110,20 +105,6 @@ def _check_totals(formula: Formula, totalled: Collection[str], lists: Collection
                 raise error._at(formula.source, field.start, field.end)
 
 
-def _gives_list(node: Node, lists: Collection[str]) -> bool:
-    if isinstance(node, Call) and node.function in _LIST_MAKERS:
-        return True
-    return any(field.name in lists for field in _itemwise_fields(node))
-
-
-def _itemwise_fields(node: Node) -> Iterator[Field]:
-    """The fields that would make `node` a list if they were one."""
-    pending = [node]
-    while pending:
-        match node := pending.pop():
-            case Field():
-                yield node
-            case Chain() if all(link.function.keeps_shape(1) for link in node.links):
-                pending += [node.first, *(link.operand for link in node.links)]
-            case Call():
-                pending += [each for place, each in enumerate(node.arguments) if node.function.keeps_shape(place)]
+def _needs_a_list(function: Function, place: int) -> bool:
+    parameter = function.parameter(place)
+    return Role.ITEMS in function.roles(place) and parameter is not None and parameter.types is None

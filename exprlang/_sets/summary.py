@@ -14,6 +14,7 @@ from exprlang._sets.fields import FieldSet, fill, results
 from exprlang._sets.groups import Group, gather_groups
 from exprlang._sets.lints import check_columns, hint_at_blanks
 from exprlang._sets.members import evaluator_or_default, named_sources
+from exprlang._syntax.hints.wording import PYTHON
 
 # A group gets the environment's allowance once more for every so many rows.
 _ROWS_FOR_STEPS = 8192
@@ -105,7 +106,7 @@ def _grouping(by: Iterable[str], sources: Mapping[str, str], evaluator: Evaluato
         if name in sources:
             raise ValueError(f"`{shorten(name)}` is both a figure and a name in `by`; rename the figure")
         if schema and name not in schema.names:
-            raise schema.unknown(name)._within("by")
+            raise schema.unknown(name, PYTHON)._within("by")
     return names
 
 

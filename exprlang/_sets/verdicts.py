@@ -13,8 +13,7 @@ from exprlang._core.interpreter import Interpreter
 from exprlang._core.rows import Row
 from exprlang._core.tree import Call, Choice, Conditional, Field, Logic, Node, walk
 from exprlang._sets.members import outcome
-
-_SHEET_STOPS = {"AND": False, "OR": True}
+from exprlang._syntax.hints.wording import SHEET
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +69,7 @@ def _deciding_part(node: Node, seen: dict[object, Any], truth: bool) -> Node | N
     """The one operand that gave `node` its truth, if there is one."""
     if isinstance(node, Logic) and node.stop_at is truth:
         return [operand for operand in node.operands if operand in seen][-1]
-    if isinstance(node, Call) and _SHEET_STOPS.get(node.function.name) is truth:
+    if isinstance(node, Call) and node.function.stops_at is truth and node.function.library == SHEET.name:
         return next((argument for argument in node.arguments if _is_alone(seen.get(argument), truth)), None)
     if isinstance(node, Conditional | Choice):
         options = node.options if isinstance(node, Choice) else (*(each for _, each in node.cases), node.otherwise)

@@ -1,21 +1,9 @@
-"""What the host knows about Python that it will not run itself, and the names that a guest offers to it."""
+"""What the host knows about Python that it will not run itself."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from exprlang._core.tree import Stretch
-
-ITEMWISE_SYMBOLS = frozenset("+ - * / // % ** == != < <= > >=".split())
-"""The operators that a spreadsheet applies to each item of a list, and Python does not."""
-
-
-class Operand(NamedTuple):
-    """A field that stands beside one of `ITEMWISE_SYMBOLS`."""
-
-    name: str
-    symbol: str
-    stretch: Stretch
+from exprlang._core.tree import Node, Stretch
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,4 +22,5 @@ class Submission:
     """Names that come from the row if it has them. These cross to the guest; they include `fields`."""
     calls: Mapping[str, Stretch]
     """Names that are called or passed as `key=`, and that the submission never binds."""
-    operands: tuple[Operand, ...] = ()
+    sketch: Node = field(repr=False, compare=False)
+    """As much of it as a core tree can say, for analysis."""

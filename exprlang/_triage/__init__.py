@@ -17,8 +17,8 @@ from exprlang._triage.dots import Dots
 from exprlang._triage.hints import characters, neighbours
 from exprlang._triage.hints.dots import DotErrors
 from exprlang._triage.hints.rewrites import Rewrites
+from exprlang._triage.lowering import sketch
 from exprlang._triage.names import Names
-from exprlang._triage.operands import operands
 from exprlang._triage.scopes import resolve
 from exprlang._triage.setting import PLAIN, Setting
 from exprlang._triage.text import Text
@@ -69,7 +69,7 @@ def triage(
         construct, stretch, rewrite = outside[0], outside[1:], None
     else:
         construct, stretch, rewrite = first_construct(nodes, dots, names, Rewrites(text, nodes, dots, names, setting))
-    found = tuple(operands(text, nodes, resolution.reads))
+    found = sketch(nodes, resolution.reads)
     return Submission(source, construct, stretch, rewrite, names.fields, frozenset(names.mentions), names.calls, found)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.tree import Stretch
+from exprlang._library.python import FUNCTIONS
 from exprlang._triage.dots import Dots
 from exprlang._triage.hints.rewrites import LONGEST_REWRITE, Rewrites
 from exprlang._triage.members import module_members
@@ -23,7 +24,6 @@ _DESCRIPTIONS = {
     "global_stmt": "`global`",
     "if_stmt": "an `if` statement",
     "import_stmt": "an import",
-    "match_stmt": "a `match` statement",
     "pass_stmt": "`pass`",
     "raise_stmt": "`raise`",
     "return_stmt": "`return`",
@@ -31,7 +31,6 @@ _DESCRIPTIONS = {
     "star_expr": "unpacking with `*`",
     "try_finally": "a `try` statement",
     "try_stmt": "a `try` statement",
-    "type_alias": "a `type` statement",
     "while_stmt": "a `while` loop",
     "with_stmt": "a `with` statement",
 }
@@ -88,7 +87,7 @@ def _describe(node: Node, root: Node, names: Names) -> str | None:
     if kind == "getattr":
         return f"the method `.{shorten(node.name)}()`" if node.is_called else f"the attribute `.{shorten(node.name)}`"
     if kind == "var" and node.is_called and node.name in names.calls and node.name not in names.functions:
-        return None if node.name in ("range", "zip", "enumerate", "reversed") else f"the function `{node.name}`"
+        return None if node.name in FUNCTIONS else f"the function `{node.name}`"
     if kind == "funccall" and node.parts[0].kind not in ("var", "getattr"):
         return "a call of a computed function"
     if kind == "lambdef":

@@ -4,9 +4,11 @@ import builtins
 from datetime import date, datetime
 
 from exprlang._core.errors import InvalidFormula
+from exprlang._core.parameters import Role
 from exprlang._core.types import SEQUENCES, Type
 from exprlang._core.values import NUMBERS
-from exprlang._library.python.guest import BUILTINS
+from exprlang._library.python import FUNCTIONS
+from exprlang._library.python.guest import BUILTINS, MIRRORED
 from exprlang._library.python.results import UnknownKey, member_named
 from exprlang._triage.members import INTERPRETERS_MEMBERS, VALUE_MEMBERS, VALUE_METHODS, module_members
 from exprlang._triage.origins import Origins
@@ -16,7 +18,7 @@ from exprlang._triage.text import Text
 from exprlang._triage.tree import Node
 
 _FOREIGN_MODULES = ("Math", "np", "numpy")
-_TAKE_DATA = ("all", "any", "len", "list", "max", "min", "sorted", "sum")
+_TAKE_DATA = [name for name, each in MIRRORED.items() if Role.ITEMS in each.roles(0)]
 
 
 class Dots(Origins):
@@ -61,7 +63,7 @@ class Dots(Origins):
             return name not in VALUE_MEMBERS and name not in module_members(module)
         if self._is_builtins_own(owner, name) or not self.is_data(owner):
             return False
-        if self.is_foreign_module(owner) and name in ("max", "min"):
+        if self.is_foreign_module(owner) and name in FUNCTIONS:
             return True
         if name not in VALUE_MEMBERS or name.startswith("_"):
             return name not in VALUE_MEMBERS

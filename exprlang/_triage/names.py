@@ -15,7 +15,16 @@ from exprlang._library.python import FUNCTIONS
 from exprlang._library.python.guest import BUILTINS, MODULES, PRELOADED_MODULES
 from exprlang._syntax.hints import other_tools
 from exprlang._syntax.hints.other_syntax import SHEET_HINT
-from exprlang._triage.members import VALUE_MEMBERS, VALUE_METHODS, fits, module_members, no_such_member, shape
+from exprlang._syntax.hints.wording import PYTHON
+from exprlang._triage.members import (
+    TAKE_A_KEY,
+    VALUE_MEMBERS,
+    VALUE_METHODS,
+    fits,
+    module_members,
+    no_such_member,
+    shape,
+)
 from exprlang._triage.scopes import Read, Resolution
 from exprlang._triage.text import Text
 from exprlang._triage.tree import Node
@@ -32,7 +41,6 @@ _CONSTRUCTORS = frozenset(
     """.split()
 )
 _SURELY_A_MISSPELLING = 0.85
-_TYPES = frozenset({"bool", "bytes", "dict", "float", "frozenset", "int", "list", "set", "str", "tuple"})
 
 
 class Names:
@@ -50,8 +58,6 @@ class Names:
             self._check_module(node.parts[0])
         elif node.kind == "import_from":
             self._check_from_import(node)
-        elif node.kind in ("async_stmt", "async_funcdef", "await_expr", "comp_for") and node.has("async", "await"):
-            raise self._not_allowed(node, f"`{node.opening}`", "use plain functions and loops")
         elif (read := self._reads.get(node)) and read.may_be_field:
             if node.is_called or (_is_key(node) and self._is_function(node.name)) or _sorts_by(node):
                 self._function(read)
@@ -114,7 +120,7 @@ class Names:
         if not self._is_function(name):
             return False
         if member:
-            is_types_own = name in _TYPES and hasattr(getattr(builtins, name), member)
+            is_types_own = isinstance(kind := getattr(builtins, name, None), type) and hasattr(kind, member)
             return is_types_own or member in _CONSTRUCTORS or member not in VALUE_MEMBERS or member.startswith("__")
         return _stands_as_function(node) or (name not in self.functions and not _stands_as_data(node))
 
@@ -129,7 +135,7 @@ class Names:
     def _function_hint(self, node: Node) -> str | None:
         name, lower = node.name, node.name.lower()
         arguments = node.parent.arguments if node.is_called else []
-        instead = other_tools.function(name, sheet=False)
+        instead = other_tools.function(name, PYTHON)
         if name.isupper() and len(name) > 1:
             if self._is_function(lower) or keyword.iskeyword(lower):
                 instead = "a if condition else b" if lower == "if" else lower
@@ -207,7 +213,7 @@ def _is_key(node: Node) -> bool:
 
 
 def _sorts_by(node: Node) -> bool:
-    return _is_key(node) and _callee_name(node.parent) in ("sorted", "sort", "min", "max", "groupby")
+    return _is_key(node) and _callee_name(node.parent) in TAKE_A_KEY | {"sort", "groupby"}
 
 
 def _stands_as_function(node: Node) -> bool:
@@ -220,7 +226,7 @@ def _stands_as_function(node: Node) -> bool:
         return parent.parent.kind == "classdef" or is_checked_against or (is_first and callee in _TAKE_A_FUNCTION)
     if parent.kind == "comparison":
         return any(part.kind == "funccall" and part.parts[0].is_variable("type") for part in parent.parts[:3])
-    return parent.kind in ("decorator", "except_clause", "raise_stmt") or node.kind == "value"
+    return parent.kind in ("decorator", "except_clause", "raise_stmt")
 
 
 def _stands_as_data(node: Node) -> bool:

@@ -2,14 +2,17 @@
 
 from collections.abc import Collection
 
+from exprlang._core.parameters import Role
 from exprlang._core.types import ANY, SEQUENCES, Type
+from exprlang._library.python import FUNCTIONS
 from exprlang._library.python.guest import BUILTINS, MODULES, PRELOADED_MODULES
+from exprlang._triage.members import TAKE_A_KEY
 from exprlang._triage.scopes import Read
 from exprlang._triage.setting import Setting
 from exprlang._triage.tree import Node
 
 LONGEST_TRAIL = 40
-_PASS_DATA_ON = frozenset("enumerate flatten get items list max min reversed sorted unique values zip".split())
+_PASS_DATA_ON = frozenset(name for name, each in FUNCTIONS.items() if Role.RETURNED in each.roles(0))
 _METHODS_THAT_GIVE_DATA = (frozenset(dir(str)) - {"encode"}) | {"copy", "get", "items", "keys", "pop", "values"}
 _METHODS_THAT_STORE = frozenset({"append", "extend", "insert", "setdefault", "update"})
 
@@ -105,11 +108,7 @@ class Origins:
             return binder.parts[1]
         if binder.kind == "parameter" and (keyword := binder.parent.parent.parent).kind == "keyword":
             call = keyword.parent.parent
-            if (
-                call.kind == "funccall"
-                and keyword.name == "key"
-                and self._is_free(call.parts[0], {"sorted", "min", "max"})
-            ):
+            if call.kind == "funccall" and keyword.name == "key" and self._is_free(call.parts[0], TAKE_A_KEY):
                 return call
         return None
 

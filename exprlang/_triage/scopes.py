@@ -239,14 +239,6 @@ class _Walk:
         self._bind(node.tokens[-1].value if node.tokens else node.parts[0].name, node)
         return iter(())
 
-    def _capture(self, node: Node) -> _Visit:
-        yield from node.parts
-        self._bind(node.name, node)
-
-    def _pattern_value(self, node: Node) -> _Visit:
-        self._read(node)
-        return iter(())
-
     def _boolean(self, node: Node) -> _Visit:
         yield node.parts[0]
         yield from self._either(node.parts[1:], ())
@@ -260,12 +252,6 @@ class _Walk:
         condition, *branches = node.parts
         yield condition
         yield from self._either(*([branch] for branch in branches), *([] if node.has("else") else [()]))
-
-    def _match(self, node: Node) -> _Visit:
-        subject, *cases = node.parts
-        yield subject
-        exhaustive = len(cases[-1].parts) == 2 and cases[-1].parts[0].kind == "capture_pattern"
-        yield from self._either(*([case] for case in cases), *([] if exhaustive else [()]))
 
     def _for(self, node: Node) -> _Visit:
         target, items, body, *otherwise = node.parts
@@ -301,9 +287,6 @@ class _Walk:
     def _definition(self, node: Node) -> _Visit:
         *heading, body = node.parts
         parameters = [each for part in heading if part.kind == "parameters" for each in part.parts]
-        types = [each for part in heading if part.kind == "type_parameters" for each in part.parts[0].parts]
-        for each in types:  # Wider than their real scope, which can only let more through.
-            self._bind(each.name, each)
         yield from heading
         if node.name:
             self._bind(node.name, node)
@@ -343,12 +326,11 @@ _VISITS: dict[str, Callable[[_Walk, Node], _Visit]] = {
     for kinds, visit in (
         ("annassign", _Walk._annotated),
         ("annotation", _Walk._annotation),
-        ("as_pattern capture_pattern mapping_star_pattern star_pattern", _Walk._capture),
         ("assign", _Walk._assignment),
         ("assign_expr", _Walk._walrus),
         ("augassign", _Walk._update),
         ("break_stmt continue_stmt raise_stmt return_stmt", _Walk._leave),
-        ("classdef funcdef lambdef type_alias", _Walk._definition),
+        ("classdef funcdef lambdef", _Walk._definition),
         ("comprehension", _Walk._comprehension),
         ("conditional", _Walk._conditional),
         ("decorated funccall", _Walk._call),
@@ -358,10 +340,8 @@ _VISITS: dict[str, Callable[[_Walk, Node], _Visit]] = {
         ("for_stmt", _Walk._for),
         ("global_stmt nonlocal_stmt", _Walk._declaration),
         ("if_stmt", _Walk._if),
-        ("match_stmt", _Walk._match),
         ("or_test", _Walk._boolean),
         ("try_finally try_stmt", _Walk._try),
-        ("value", _Walk._pattern_value),
         ("while_stmt", _Walk._while),
         ("with_item", _Walk._with_item),
     )

@@ -1,4 +1,4 @@
-"""The rules of Python that its grammar does not hold, and valid Python that can only be a slip."""
+"""The rules of Python that its grammar does not hold, and valid Python that can only be a mistake."""
 
 import sys
 from collections.abc import Callable, Iterable
@@ -17,10 +17,16 @@ _NESTING = frozenset({"factor", "not_test", "lambdef", "suite"})
 _HOLD_A_WALRUS = frozenset(
     """
     group tuple list set arguments comprehension getitem subscript_tuple placeholder
-    if_stmt elif_ while_stmt match_stmt case decorator
+    if_stmt elif_ while_stmt decorator
     """.split()
 )
 _PLACED = frozenset({"break_stmt", "continue_stmt", "return_stmt", "yield_expr", "yield_from"})
+_ASYNC = frozenset({"async_stmt", "async_funcdef", "await_expr", "comp_for"})
+_REFUSED = {
+    "match_stmt": ("`match`", "use `if` and `elif`"),
+    "type_alias": ("a `type` statement", "leave it out"),
+    "type_parameters": ("a type parameter", "leave it out"),
+}
 _PARAMETER_ORDER = "the order is: plain, `/`, with defaults, `*args`, keyword-only, `**kwargs`"
 
 
@@ -42,6 +48,7 @@ def check_validity(text: Text, nodes: list[Node], limits: Limits) -> None:
             raise exceeded(limits, "depth")._at(text.source, node.start, node.start + 1)
         if node.kind == "assign_expr" and context.in_iterable:
             raise text.mistake(node, "`:=` cannot be used in what a comprehension loops over")
+        _refuse(text, node)
         if check := _CHECKS.get(node.kind):
             check(text, node)
         elif node.kind in _PLACED:
@@ -131,7 +138,7 @@ def _single_assignment(text: Text, node: Node) -> None:
 
 def _walrus(text: Text, node: Node) -> None:
     parent = node.parent
-    in_bare_tuple = parent.kind == "tuple" and not parent.opening and parent.parent.kind != "match_stmt"
+    in_bare_tuple = parent.kind == "tuple" and not parent.opening
     if parent.kind not in _HOLD_A_WALRUS or in_bare_tuple:
         raise text.mistake(node, "`:=` needs brackets around it here", "to assign, write `=`; to compare, `==`")
 
@@ -151,7 +158,7 @@ def _arguments(text: Text, node: Node) -> None:
     for argument in node.parts:
         if argument.kind == "comprehension" and (len(node.children) > 1 or node.parent.kind == "classdef"):
             raise text.mistake(argument, "this needs brackets of its own, unless it is the only argument")
-        if argument.kind in ("keyword", "keyw_arg_pattern"):
+        if argument.kind == "keyword":
             if argument.name in named:
                 raise text.mistake(argument, f"`{shorten(argument.name)}` is given twice")
             named.add(argument.name)
@@ -163,7 +170,6 @@ def _arguments(text: Text, node: Node) -> None:
 
 
 def _parameters(text: Text, node: Node) -> None:
-    of_types = node.parent.kind == "type_parameters"
     names: set[str] = set()
     marks: set[str] = set()
     defaulted = False
@@ -180,7 +186,7 @@ def _parameters(text: Text, node: Node) -> None:
             misplaced = has_default or following is not None
         else:
             misplaced = defaulted and not has_default and "*" not in marks
-        if misplaced and not of_types:
+        if misplaced:
             raise text.mistake(
                 parameter, f"the parameter `{text.brief(parameter)}` cannot stand here", _PARAMETER_ORDER
             )
@@ -189,9 +195,19 @@ def _parameters(text: Text, node: Node) -> None:
         names |= {name} - {""}
 
 
-def _type_parameters(text: Text, node: Node) -> None:
-    if sys.version_info < (3, 12):
-        raise text.mistake(node, "type parameters need Python 3.12")
+def _refuse(text: Text, node: Node) -> None:
+    """Syntax that the guardrail would refuse."""
+    if node.kind in _REFUSED:
+        what, hint = _REFUSED[node.kind]
+    elif node.kind == "except_clause" and node.has("*"):
+        what, hint = "`except*`", "use a plain `except`"
+    elif node.kind in _ASYNC and node.has("async", "await"):
+        what, hint = f"`{node.opening}`", "use plain functions and loops"
+    elif node.kind == "keyword" and node.parent.parent.kind == "classdef":
+        what, hint = "a `metaclass` or other keyword of a class", "list only base classes"
+    else:
+        return
+    raise text.mistake(node, f"{what} is not available in a formula", hint, code="not-allowed")
 
 
 def _placeholder(text: Text, node: Node) -> None:
@@ -213,15 +229,6 @@ def _handlers(text: Text, node: Node) -> None:
     for clause in node.parts:
         if len(clause.parts) == 1 and clause is not node.parts[-1]:
             raise text.mistake(Between(clause.start, clause.start + len("except")), "a bare `except` must come last")
-        if clause.has("*") != node.parts[0].has("*"):
-            raise text.mistake(clause.parts[0], "`except` and `except*` cannot be mixed")
-
-
-def _cases(text: Text, node: Node) -> None:
-    for case in node.parts[1:-1]:
-        if len(case.parts) == 2 and (pattern := case.parts[0]).kind == "capture_pattern":
-            hint = None if pattern.name == "_" else "to match text, put it in quotes"
-            raise text.mistake(pattern, "this case matches everything, so the later ones cannot be reached", hint)
 
 
 def _from_import(text: Text, node: Node) -> None:
@@ -275,7 +282,6 @@ def _block(text: Text, node: Node) -> None:
 _CHECKS: dict[str, Callable[[Text, Node], None]] = {
     "annassign": _single_assignment,
     "arguments": _arguments,
-    "arguments_pattern": _arguments,
     "assign": _assignment,
     "assign_expr": _walrus,
     "augassign": _single_assignment,
@@ -285,7 +291,6 @@ _CHECKS: dict[str, Callable[[Text, Node], None]] = {
     "for_stmt": lambda text, node: _check_targets(text, node.parts[:1]),
     "funccall": _call,
     "import_from": _from_import,
-    "match_stmt": _cases,
     "parameters": _parameters,
     "placeholder": _placeholder,
     "set": _set,
@@ -294,6 +299,5 @@ _CHECKS: dict[str, Callable[[Text, Node], None]] = {
     "string": _string,
     "string_concat": _strings,
     "suite": _block,
-    "type_parameters": _type_parameters,
     "with_item": lambda text, node: _check_targets(text, node.parts[1:]),
 }

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from exprlang import FormulaError, Limits
 from exprlang._bridge.errors import MIXED_NUMBERS_HINT, Explained, Mismatch
-from exprlang._bridge.guest import AVERAGES, SWAP_SEPARATORS, groups_by_underscore, numbers, unmetered
+from exprlang._bridge.guest import SWAP_SEPARATORS, VARIANTS, groups_by_underscore, numbers, unmetered
 from exprlang._bridge.values import Budget
 from restricted.guardrail import modules, policy
 from restricted.guardrail.source import Source
@@ -90,7 +90,7 @@ def _pow(base: Any, exp: Any, mod: Any = None) -> Any:
 
 FUNCTIONS: dict[str, Callable[..., object]] = {"divmod": _divmod, "float": Float, "pow": _pow}
 """These take the place of CPython's, and of the library's."""
-FUNCTIONS |= {each.name: unmetered(each, datetime.min) for each in AVERAGES.values()}
+FUNCTIONS |= {each.name: unmetered(each, datetime.min) for each in VARIANTS if each.averages}
 FLOAT_TYPES = float | Decimal
 """What `float` means to `isinstance`."""
 

@@ -9,16 +9,10 @@ import builtins
 from collections.abc import Collection, Iterator
 from enum import Enum
 
-from exprlang._bridge.guest import BUILTINS
+from exprlang._bridge.guest import BUILTINS, MIRRORED
 from exprlang._bridge.quoting import did_you_mean, shorten
 from restricted.guardrail.refusal import Refusal
 from restricted.guardrail.scopes import Scopes
-
-# The builtins of the fast language. Like the library, they take data and no functions, but for `key=`.
-_TAKE_DATA = frozenset(
-    {"abs", "all", "any", "bool", "dict", "enumerate", "float", "int", "len", "list", "max", "min", "range"}
-    | {"reversed", "round", "sorted", "str", "sum", "zip"}
-)
 
 
 class Role(Enum):
@@ -64,7 +58,7 @@ def _roles_in_call(call: ast.Call, is_free: bool) -> Iterator[tuple[ast.AST, Rol
     yield call.func, Role.FUNCTION
     if name in ("isinstance", "issubclass"):
         yield from ((argument, Role.TYPE) for argument in call.args[1:])
-    elif name and (name in _TAKE_DATA or name not in BUILTINS):
+    elif name and (name in MIRRORED or name not in BUILTINS):  # The library takes no functions, but for `key=`.
         arguments = call.args + [keyword.value for keyword in call.keywords if name != "dict"]
         # A display may hold functions all the same: `zip([int, float], parts)`.
         yield from ((each, Role.FIELD) for each in arguments if not isinstance(each, ast.List | ast.Tuple | ast.Dict))

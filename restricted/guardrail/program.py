@@ -14,8 +14,9 @@ from functools import partial
 from types import CodeType, FunctionType
 
 from exprlang import EvaluationError, FormulaError, InvalidFormula, Limits
-from exprlang._bridge.errors import from_exception, missing_field
+from exprlang._bridge.errors import from_exception
 from exprlang._bridge.guest import BUILTINS, PRELOADED_MODULES, guest_functions
+from exprlang._bridge.quoting import PYTHON
 from restricted.guardrail import decimals, guards, modules, names, policy
 from restricted.guardrail.names import Role
 from restricted.guardrail.refusal import Refusal
@@ -26,7 +27,7 @@ _DEFAULT_LIMITS = Limits()
 _REHEARSALS = 10  # Until CPython has specialised the compiler's code, which every worker would otherwise do again.
 _COMPILE_RECURSION_LIMIT = 12_000
 # Library functions that are named for the type that they make. Where one is not called, it stands for the type.
-_TYPES = {"date": dt.date, "datetime": dt.datetime, "decimal": Decimal, "time": dt.time, "timedelta": dt.timedelta}
+_TYPES = {each.__name__.lower(): each for each in (dt.date, dt.datetime, Decimal, dt.time, dt.timedelta)}
 
 
 def preload() -> None:
@@ -84,9 +85,9 @@ class Program:
         if isinstance(error, FormulaError):
             return error
         if type(error) is NameError and type(error.name) is str and error.name in self._fields:
-            return missing_field(self._fields[error.name], self._row)
+            return PYTHON.missing_field(self._fields[error.name], self._row)
         if isinstance(error, _MissingField):
-            return missing_field(str(error), self._row)
+            return PYTHON.missing_field(str(error), self._row)
         try:
             return decimals.explain(from_exception(error)) if self._decimal else from_exception(error)
         except (Exception, Refusal):  # The author's own `__str__` failed.

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import product
@@ -13,10 +14,11 @@ from exprlang import Environment, FormulaError, InvalidFormula
 from exprlang._analysis.checking import check_types
 from exprlang._analysis.findings import Findings
 from exprlang._core.interpreter import Interpreter
-from exprlang._core.types import ANY
 from exprlang._library.python import FUNCTIONS
 from exprlang._library.python.arithmetic import BINARY
 from exprlang._library.python.comparison import COMPARISONS
+from exprlang._schema.annotations import type_of
+from tests.checker.fitting import fits, judge_program
 from tests.compiler.running import NOW, Compiled, interpreted
 from tests.properties import vocabulary as words
 from tests.properties.checks import scaled
@@ -51,21 +53,6 @@ def value_of(chance, kind):
     if kind == "pair":
         return value_of(chance, "text"), value_of(chance, "int")
     return {key: value_of(chance, "int") for key in ("a", "b", "Ada")[: chance.randrange(4)]}
-
-
-def fits(value, inferred):
-    kind = type(value)
-    if kind not in ANY.kinds:
-        return True  # A lazy iterable, whose items are judged as they are taken.
-    if kind not in inferred.kinds and not (kind is bool and int in inferred.kinds):
-        return False
-    if kind in (str, int) and inferred.choices is not None:
-        return value in inferred.choices
-    if kind is tuple and inferred.parts:
-        return len(value) == len(inferred.parts) and all(map(fits, value, inferred.parts))
-    if kind is dict:
-        return all(fits(key, inferred.keys) and fits(item, inferred.values) for key, item in value.items())
-    return kind not in (list, tuple) or all(fits(item, inferred.item or ANY) for item in value)
 
 
 def judge(source, kinds, chance, tally, rows=6):
@@ -110,6 +97,12 @@ def judge(source, kinds, chance, tally, rows=6):
             tally["failures"] += 1
         for each in seen:
             observe(*each)
+    for decimal in False, True:
+        with suppress(FormulaError):
+            final = Environment(decimal=decimal, clock=lambda: NOW).compile(source)._accelerator.program
+            judge_program(
+                final, table, tally, types=final.types({name: type_of(each) for name, each in fields.items()})
+            )
     return env, table
 
 
@@ -127,7 +120,7 @@ def test_whole_formulas(writer_class):
         if Environment().check(source).tier == "fast":
             judge(source, writer.fields, chance, tally)
     assert tally["doomed"] > 10
-    assert tally["values"] > 10_000
+    assert min(tally["values"], tally["known"]) > 10_000
 
 
 def test_every_function_and_operator_on_every_type():

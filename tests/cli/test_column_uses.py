@@ -5,9 +5,9 @@ import json
 import pytest
 
 from escalate._tables.definitions import Source
-from escalate._tables.formulas import roles
-from escalate._tables.formulas.uses import find_uses
 from exprlang import Environment
+from exprlang._analysis import purposes
+from exprlang._bridge.analysis import find_uses
 from exprlang._library.python import FUNCTIONS
 from exprlang._library.sheet import SHEET_FUNCTIONS
 from tests.cli.command import in_process
@@ -249,6 +249,48 @@ def test_every_function_may_be_given_columns(decimal):
 
 def test_each_operand_of_a_long_sum_is_looked_at_once(monkeypatch):
     looked_at, text = [], "+".join("a" * 500)
-    monkeypatch.setattr(roles, "_is_text", looked_at.append)
+    monkeypatch.setattr(purposes, "gives_text", looked_at.append)
     find_uses([("x", Source(text, "x"), Environment().compile(text))])
     assert len(looked_at) == 500
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        '=LEFT(paid,3)="Yes"',
+        '=RIGHT(paid,3)="Yes"',
+        '=RIGHT(paid,2)="es"',
+        '=MID(paid,1,3)="Yes"',
+        '=TEXTBEFORE(paid&"-","-")="Yes"',
+        '=XLOOKUP(qty,qty,paid)="Yes"',
+        '=REGEXTEST(paid,"Yes")',
+        'f"{paid}" == "Yes"',
+        'paid[:1] == "Y"',
+        'casefold(paid) == "yes"',
+    ],
+)
+def test_any_text_made_of_a_column_shows_that_it_holds_words(table, formula):
+    assert values("run", table(MONEY), formula) == [True, False]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        '"Yes" == paid',
+        '"Yes" == paid and str(qty).title() != ""',
+        '(paid) != "No" and str(qty).title() != ""',
+        'answer = paid\nanswer == "Yes"',
+        'wanted = {"Yes", "Ja"}\npaid in wanted',
+        'any(each == "Yes" for each in {field("paid")})',
+        'paid.swapcase().startswith("y")',
+        'str(qty).title() != "" and paid.strip(" ") == """Yes"""',
+        'if paid:\n    return True\nreturn False  # paid == "Yes"',
+    ],
+)
+def test_a_column_is_read_alike_in_both_tiers(table, formula):
+    assert values("run", table(MONEY), formula, "--sandbox", "process") == [True, False]
+
+
+def test_variables_of_one_name_do_not_mix_up_their_columns(table):
+    formula = 'a = [x + 1 for x in {qty, 0}]\nany(x == "7.00 DR" for x in [amount])'
+    assert values("run", table(MONEY), formula, "--sandbox", "process", "--text", "amount") == [True, False]

@@ -11,6 +11,7 @@ from itertools import combinations, pairwise, product
 
 from exprlang import FormulaError
 from exprlang._core.budget import Budget
+from exprlang._core.function import Variant
 from exprlang._core.values import admit
 from exprlang._library.sheet import SHEET_FUNCTIONS, operators
 from exprlang._library.sheet.grids import ARRAYS
@@ -138,7 +139,10 @@ _BY_BODY = {function.body: function for function in reversed(SHEET_FUNCTIONS.val
 TARGETS = {
     **{each.name: Target(each) for each in reversed(_BY_BODY.values()) if each.name not in _LOWERED},
     **{f"a {symbol} b": Target(function, f"({{}}{symbol}{{}})") for symbol, function in operators.BINARY.items()},
-    **{f"last {symbol}": Target(function, f"({{}}{symbol}{{}})") for symbol, function in operators.LAST.items()},
+    **{
+        f"last {symbol}": Target(operators.BINARY[symbol].variants[Variant.LAST], f"({{}}{symbol}{{}})")
+        for symbol in "+-"
+    },
     "-a": Target(operators.NEGATE, "(-{})"),
     "a%": Target(operators.PERCENT, "({}%)"),
 }

@@ -41,9 +41,9 @@ def test_only_brief_work_stays_on_the_loop(monkeypatch):
 
 
 def test_compiling_and_host_functions_are_off_the_loop(monkeypatch):
-    threads, build = [], environment.program_of
+    threads, build = [], environment.prepare
     monkeypatch.setattr(
-        environment, "program_of", lambda *given: threads.append(threading.current_thread()) or build(*given)
+        environment, "prepare", lambda *given: threads.append(threading.current_thread()) or build(*given)
     )
     engine = Engine(Environment(functions={"note": lambda: threads.append(threading.current_thread())}))
     for _ in range(2):

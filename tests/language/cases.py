@@ -8,6 +8,7 @@ with decimal=True           an option of the environment, for the cases below it
 
 > upper(3)
 error type-mismatch at 1-8  the code, and the first and last columns if given
+only interpreted            after a value: generated code leaves this case to the interpreter
 """
 
 import datetime
@@ -19,6 +20,7 @@ from zoneinfo import ZoneInfo
 
 import exprlang
 
+_INTERPRETED = "only interpreted"
 NAMES = vars(datetime) | {"Decimal": Decimal, "ZoneInfo": ZoneInfo, "nan": float("nan"), "inf": float("inf")}
 
 
@@ -29,6 +31,7 @@ class Case:
     row: dict
     expected: str
     options: dict = field(default_factory=dict)
+    is_compiled: bool = True
 
     def check(self, evaluate):
         try:
@@ -48,7 +51,8 @@ def python_value(text):
 def read_cases(folder=Path(__file__).parents[1] / "cases"):
     for path in sorted(folder.glob("*.txt")):
         row, options = {}, {}
-        lines = enumerate(path.read_text("utf-8").split("\n"), 1)
+        text = [*path.read_text("utf-8").split("\n"), ""]
+        lines = enumerate(text, 1)
         for number, line in lines:
             if line.startswith("given "):
                 name, value = line.removeprefix("given ").split(" = ", 1)
@@ -57,6 +61,8 @@ def read_cases(folder=Path(__file__).parents[1] / "cases"):
                 name, value = line.removeprefix("with ").split("=", 1)
                 options = options | {name: python_value(value)}
             elif line.startswith("> "):
-                yield Case(f"{path.name}:{number}", line[2:], row, next(lines)[1], options)
+                yield Case(
+                    f"{path.name}:{number}", line[2:], row, next(lines)[1], options, text[number + 1] != _INTERPRETED
+                )
             else:
-                assert not line or line.startswith("#"), f"{path.name}:{number} is not part of a case"
+                assert line in ("", _INTERPRETED) or line.startswith("#"), f"{path.name}:{number} is not part of a case"

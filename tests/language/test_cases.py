@@ -1,16 +1,28 @@
 import pytest
 
-import exprlang
+from exprlang._backends.codegen.accelerator import Accelerator
 from exprlang._library.reference import catalogue
+from tests.compiler.running import program_of
+from tests.language import backends
 from tests.language.cases import Case, read_cases
 
-EXAMPLES = [Case(each.name, source, {}, result) for each in catalogue() for source, result in each.examples]
+EXAMPLES = [
+    Case(each.name, source, {}, result, is_compiled=source != "=ISNA(NA())")
+    for each in catalogue()
+    for source, result in each.examples
+]
 
 
 @pytest.mark.parametrize("case", [*read_cases(), *EXAMPLES], ids=lambda case: case.place)
-def test_case(case):
-    for _ in range(20):  # Interpreted at first, then compiled.
-        case.check(exprlang.Environment.evaluate)
+def test_case(case, backend):
+    backend(case)
+
+
+@pytest.mark.parametrize("accepted", [True, False])
+def test_a_case_fails_with_the_compiler_switched_off(monkeypatch, accepted):
+    monkeypatch.setattr(Accelerator, "compile", lambda self: accepted)
+    with pytest.raises(AssertionError):
+        backends.compiled(Case("", "1 + 1", {}, "2"), program_of("1 + 1"))
 
 
 def test_every_function_has_a_description_and_an_example():

@@ -185,7 +185,7 @@ class Writer:
             return self._lazy(depth, "number" if numeric else "scalar")
         if not parameter.types:
             return self.expression("int" if parameter.name == "start" else "any", depth)
-        kinds = [_KIND_OF[each] for each in listed_types(parameter.declared.annotation) if each is not NoneType]
+        kinds = [_KIND_OF[each] for each in parameter.listed if each is not NoneType]
         return self.expression("small" if kinds == ["int"] else self._random.choice(kinds), depth)
 
 

@@ -33,13 +33,13 @@ def check_agreement(example, tally):
     expected = [interpreted(program, row) for row in rows]
     for row, wanted in zip(rows, expected, strict=True):
         if isinstance(wanted, Failure):
-            assert not (program.sheet and wanted.code in LEAKS), (source, row, wanted)
+            assert not (program.syntax.has_faults and wanted.code in LEAKS), (source, row, wanted)
         else:
             assert not holds_float(wanted), (source, row, wanted)
             tally["values"] += 1
     served_alike(program, rows, expected, known=rows[:2])
     tally["served"] += served_alike(program, rows, expected, known=rows)
-    if not program.sheet:
+    if not program.syntax.has_faults:
         guest = GuestProgram(source, now=NOW, decimal=True)
         for row, wanted in zip(example.rows, expected, strict=True):
             if not checks.beyond_python(wanted):

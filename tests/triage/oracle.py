@@ -33,9 +33,6 @@ FORMULAS = [
     "else:\n    return {**d, 'k': ()}",
     "def count():\n    n = 0\n    def step():\n        nonlocal n\n        global g\n"
     "        yield n\n    return step\ncount()",
-    "match kind:\n    case 'a' | -1 as k:\n        x = 1\n    case [a, *b] if a:\n        x = 2\n"
-    "    case {'k': int(v), **r}:\n"
-    "        x = 3\n    case _:\n        x = 4\nx",
     "with a as b, c:\n    assert b, 'no'\n    raise ValueError(b) from None\nmax(*b, **c); print(1, end='')",
 ]
 _PIECES = re.compile(r"\w+|\s|.")

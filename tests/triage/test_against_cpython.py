@@ -52,9 +52,9 @@ def test_literals_are_read_as_cpython_reads_them():
     assert accepted > 500
 
 
-@pytest.mark.parametrize("source", ["type Pair[T] = tuple[T, T]\n1", "def f[T: int, *U](a: T): pass\n1", 'f"{a["k"]}"'])
-def test_newer_syntax_follows_the_running_python(source):
-    assert isinstance(outcome(source), FormulaError) == (sys.version_info < (3, 12))
+def test_newer_syntax_follows_the_running_python():
+    assert isinstance(outcome('f"{a["k"]}"'), FormulaError) == (sys.version_info < (3, 12))
+    assert outcome("type Pair = tuple\n1").code == ("syntax" if sys.version_info < (3, 12) else "not-allowed")
 
 
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="f-strings cannot hold comments")

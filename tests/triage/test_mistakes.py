@@ -145,6 +145,10 @@ OTHERS = [
     ("not-allowed", "()⟦.__class__⟧", "public"),
     ("not-allowed", "(lambda: 1)⟦.__globals__⟧", "public"),
     ("not-allowed", "⟦await a⟧", "plain"),
+    ("not-allowed", "⟦match a:\n    case 1: return 2\n⟧3", "`elif`"),
+    ("not-allowed", "try: a\n⟦except* ValueError: pass⟧\n1", "plain `except`"),
+    ("not-allowed", "class A(⟦metaclass=int⟧): pass\n1", "base classes"),
+    ("not-allowed", "def f⟦[T]⟧(a: T): pass\n1", "leave it out"),
 ]
 
 
@@ -170,7 +174,6 @@ def test_a_mistake_says_where_and_what_next(code, marked, hint):
         "[x for x in a if p if q for y in x if y not in b].count(1)",
         "match[0].title() + case.title() + type.title()",
         "match = 1\nmatch",
-        "match (a, b):\n    case (1, int(real=2,)) | [-1, *_] if a: return 1\n    case {'k': 1 + 2j, **r}: return 2",
         "with (a as b, c as (d, e),):\n    return b",
         "with (a) as b, (c):\n    return b",
         "@(lambda f: f)\ndef f(a, /, b=1, *, c, **d) -> int: return *a, b\nf(1, *a, c=2, *b, **d)",

@@ -5,9 +5,9 @@ from typing import Any
 
 from escalate._tables.definitions import BadFormula, Source
 from escalate._tables.errors import quoted
-from escalate._tables.formulas.uses import aggregated_by
 from escalate._tables.reading import Block
 from exprlang import EvaluationError, Formula
+from exprlang._bridge.analysis import aggregated_by
 from exprlang._bridge.values import Failed
 
 

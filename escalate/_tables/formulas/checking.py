@@ -8,14 +8,13 @@ from escalate._tables.definitions import Formulas, RuleSource, Source, texts, un
 from escalate._tables.errors import quoted
 from escalate._tables.formulas.files import Key
 from exprlang import Analysis, Diagnostic, FieldSet, FormulaError, InvalidFormula, Summary
-from exprlang._bridge.analysis import Chain, FastFormula
+from exprlang._bridge.analysis import calculates
 from exprlang._bridge.formulas import Evaluator
 from exprlang._bridge.quoting import did_you_mean
 from exprlang._bridge.sets import Dependencies, Reads, cycle_error, field_label
 from exprlang._bridge.types import ANY
 
 _MOST_MISTAKES = 100
-_NEVER_TRUTHS = frozenset("+ - * / // % **".split())
 
 
 @dataclass(slots=True)
@@ -65,7 +64,7 @@ class _Checking:
         rows = FieldSet.check(texts(self._row_sources), evaluator=self._with(dict.fromkeys(formulas.totals, Any)))
         for name, analysis in rows.items():
             self._found[self._row_keys[name]] = Entry(self._row_sources[name], analysis)
-        # A spreadsheet formula's type is only a guess, which must not make an error elsewhere.
+        # A spreadsheet formula's type takes its data to be ordinary, so it must not make an error elsewhere.
         is_sure = not any(self._evaluator._env._is_sheet(each.text) for each in self._row_sources.values())
         types = {name: each._type if each.ok and is_sure else ANY for name, each in rows.items()}
         later = self._with(types | dict.fromkeys(formulas.totals, Any))
@@ -93,21 +92,13 @@ class _Checking:
         if not entry.analysis.ok:
             return entry
         is_known = result.kinds and not result.is_vague and bool not in result.kinds
-        if is_known or self._is_arithmetic(source):
+        if is_known or calculates(self._untyped.compile(source.text)._tree):
             message = "a condition must give true or false, but this " + (
                 f"gives {result.described}" if is_known else "calculates a value"
             )
             entry.add(InvalidFormula(message, code="type-mismatch", hint="compare it with something, as in `qty > 0`"))
             return entry
         return Entry(source, _analysis(source, evaluator, wanted))
-
-    def _is_arithmetic(self, source: Source) -> bool:
-        formula = self._untyped._replace(decimal=False).compile(source.text)
-        if not isinstance(formula, FastFormula):
-            return False
-        program = formula._accelerator.program
-        symbols = _NEVER_TRUTHS | {"^", "&"} if program.sheet else _NEVER_TRUTHS
-        return isinstance(program.expression, Chain) and program.expression.links[-1].function.name in symbols
 
     def _summary(self, table: str, sources: Mapping[str, Source], rows: Evaluator, single: Collection[str]) -> None:
         schema = rows._env._schema

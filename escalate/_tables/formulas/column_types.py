@@ -6,10 +6,10 @@ from operator import itemgetter
 from types import NoneType
 from typing import Any
 
-from escalate._tables.definitions import BadFormula, Source
+from escalate._tables.definitions import BadFormula, Named, Source
 from escalate._tables.formulas.inputs import match_case
-from escalate._tables.formulas.uses import Named, find_uses
 from escalate._tables.reading import Table
+from exprlang._bridge.analysis import find_uses
 from exprlang._bridge.formulas import Evaluator
 from exprlang._bridge.types import of_kinds
 from exprlang._bridge.values import CONTAINERS, Failed

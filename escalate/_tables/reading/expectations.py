@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
-from enum import Enum, auto
-from typing import NamedTuple
 
-from escalate._tables.definitions import BadFormula, Source
+from escalate._tables.definitions import BadFormula
 from escalate._tables.errors import quoted
 from escalate._tables.options import DateOrder
 from escalate._tables.reading.dates import read_date
@@ -15,51 +13,15 @@ from escalate._tables.reading.forms import MISSING, SHEET_ERRORS, TRUTHS, Kind, 
 from escalate._tables.reading.tally import DATES, NUMBERS, Tally
 from escalate._tables.reading.verdicts import Verdict, holds_parts, judge_text, text_option
 from exprlang import InvalidFormula
-
-
-class Manner(Enum):
-    PYTHON = auto()
-    SHEET = auto()  # Ignores case, and reads ISO text as a date.
-    CRITERION = auto()  # As in COUNTIF, which reads text as if it were typed into a cell.
-    AS_TEXT = auto()  # The cell is made text first.
-
-
-class Role(Enum):
-    """What a function takes a value for."""
-
-    TEXT = auto()
-    MAYBE_TEXT = auto()  # As in `len` and `str`, which take other values too.
-    NUMBER = auto()  # In spreadsheet syntax, which reads it from text if need be, and takes a blank for 0.
-    ORDERED = auto()  # In a spreadsheet ordering, where a blank is 0 too.
-    AGGREGATED = auto()  # As in SUM, which passes over text.
-    ARITHMETIC = auto()  # In Python, which can calculate with a duration but not with a time of day.
-    TIME = auto()
-    COMPARED = auto()  # Or otherwise looked at, in a way that depends on its type.
-    GUARDED = auto()  # It is tested for a blank.
-
-
-class Use(NamedTuple):
-    """A comparison with a literal, or else a role, or else a meeting with another column."""
-
-    literal: object
-    manner: Manner
-    source: Source
-    role: Role | None = None
-    is_guarded: bool = False
-    other: str | None = None
-
-    @property
-    def is_as_text(self) -> bool:
-        """Digits in quotes show it too, but for a criterion's, which are read as a value."""
-        has_digits = isinstance(self.literal, str) and any(each.isdigit() or each == ":" for each in self.literal)
-        return self.role is Role.TEXT or (has_digits and self.manner is not Manner.CRITERION)
+from exprlang._bridge.analysis import Manner, Purpose, Use
+from exprlang._bridge.quoting import PYTHON, SHEET
 
 
 def fitted(name: str, verdict: Verdict, tally: Tally, uses: Sequence[Use]) -> Verdict:
     """Raises `BadFormula` where no reading of the column suits the formulas."""
     uses = [_as_meant(use) for use in uses]
     texts = [(use.literal, use) for use in uses if isinstance(use.literal, str)]
-    roles = {use.role for use in uses}
+    purposes = {use.purpose for use in uses}
     if verdict.kind in NUMBERS and _are_parts(tally, uses):
         verdict = replace(judge_text(name, tally), caution=None)
     cautions = [verdict.caution]
@@ -83,10 +45,10 @@ def fitted(name: str, verdict: Verdict, tally: Tally, uses: Sequence[Use]) -> Ve
         if marks := {word for word in marks if word in MISSING}:
             kept = f"{quoted(min(marks))} in column {quoted(name)} stays text"
             cautions.append(f"{kept} and is no blank, because a formula compares the column with it")
-    takes_zero = any(use.role in (Role.NUMBER, Role.ORDERED) and not use.is_guarded for use in uses)
+    takes_zero = any(use.purpose in (Purpose.NUMBER, Purpose.ORDERED) and not use.is_guarded for use in uses)
     if takes_zero and verdict.kind not in (Kind.TEXT, Kind.OTHER) and not marks:
         cautions.append(_taken_for_zero(name, tally))
-    if Role.AGGREGATED in roles and verdict.kind is Kind.TEXT and not any(cautions):
+    if Purpose.AGGREGATED in purposes and verdict.kind is Kind.TEXT and not any(cautions):
         cautions.append(_passed_over(name, tally))
     is_python_blank = any(not text and use.manner is Manner.PYTHON for text, use in texts)
     if is_python_blank and verdict.kind is not Kind.OTHER and tally.of_kind(Kind.BLANK):
@@ -98,8 +60,8 @@ def _are_parts(tally: Tally, uses: Sequence[Use]) -> bool:
     """Whether cells such as 41E3 are codes. Nobody writes a number so, but 1e5 may well be one."""
     if not holds_parts(tally) or all(form.digits_before_e < 2 for form in tally.forms):
         return False
-    numeric = (Role.NUMBER, Role.ORDERED, Role.AGGREGATED, Role.ARITHMETIC)
-    if any(use.role in numeric or type(use.literal) in (int, float, Decimal) for use in uses):
+    numeric = (Purpose.NUMBER, Purpose.ORDERED, Purpose.AGGREGATED, Purpose.ARITHMETIC)
+    if any(use.purpose in numeric or type(use.literal) in (int, float, Decimal) for use in uses):
         return False
     return bool(tally.of_kind(Kind.TEXT)) or any(use.is_as_text for use in uses)
 
@@ -134,7 +96,9 @@ def _is_word(text: str, use: Use, tally: Tally) -> bool:
         return False
     if use.manner is Manner.CRITERION and "*" in text:
         return True
-    return text.strip().lower() in TRUTHS
+    word = text.strip().lower()
+    is_part = use.manner is Manner.AS_TEXT and not tally.has_native_cells and word not in "true false"
+    return word in TRUTHS or (is_part and any(word in each for each in TRUTHS))
 
 
 def _is_no_value(text: str) -> bool:
@@ -157,7 +121,8 @@ def _require_comparable(name: str, kind: Kind, text: str, use: Use) -> None:
         holds, fix = "numbers", "write the number without quotes"
     elif kind in DATES and any(map(str.isdigit, text)) and not (is_sheet and form.kind in DATES and form.is_plain):
         day = (form.is_plain and read_date(text, DateOrder.YMD)) or date(2026, 1, 31)
-        holds, fix = "dates", f"write a date as {'DATE' if is_sheet else 'date'}({day.year}, {day.month}, {day.day})"
+        maker = (SHEET if is_sheet else PYTHON).word(date.__name__)
+        holds, fix = "dates", f"write a date as {maker}({day.year}, {day.month}, {day.day})"
     else:
         return
     problem = f"column {quoted(name)} holds {holds}, which cannot be compared with the text {quoted(text)}"

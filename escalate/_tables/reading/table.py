@@ -13,13 +13,14 @@ from escalate._tables.errors import TableError, quoted
 from escalate._tables.options import DateOrder, ReadOptions
 from escalate._tables.reading import verdicts
 from escalate._tables.reading.converting import Converter
-from escalate._tables.reading.expectations import Use, fitted
+from escalate._tables.reading.expectations import fitted
 from escalate._tables.reading.forms import Kind
 from escalate._tables.reading.origin import Origin
 from escalate._tables.reading.source import Batch, RowSource
 from escalate._tables.reading.tally import DATES, Tally
 from escalate._tables.reading.time_columns import judge_times
 from escalate._tables.reading.verdicts import Doubt, Verdict, text_option
+from exprlang._bridge.analysis import Use
 from exprlang._bridge.quoting import did_you_mean
 
 _T = TypeVar("_T")

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from escalate._tables.errors import quoted
-from escalate._tables.reading.expectations import Role, Use
 from escalate._tables.reading.forms import CLOCK, Kind
 from escalate._tables.reading.tally import Tally
 from escalate._tables.reading.verdicts import Verdict, family_of, judge_text
+from exprlang._bridge.analysis import Purpose, Use
 
-_NEED_VALUES = {Role.AGGREGATED, Role.ARITHMETIC, Role.TIME}
-_PREFER_VALUES = {Role.ORDERED, Role.COMPARED}
+_NEED_VALUES = {Purpose.AGGREGATED, Purpose.ARITHMETIC, Purpose.TIME}
+_PREFER_VALUES = {Purpose.ORDERED, Purpose.COMPARED}
 
 
 def judge_times(tallies: Mapping[str, Tally | None], uses: Mapping[str, Sequence[Use]]) -> dict[str, Verdict]:
@@ -27,16 +27,17 @@ def judge_times(tallies: Mapping[str, Tally | None], uses: Mapping[str, Sequence
             group += [other for other in met if pending.pop(other, False) is None]
         meets_text = any(_is_text(tallies[other]) for other in met.intersection(tallies).difference(times))
         of_group = [use for name in group for use in uses.get(name, ())]
-        roles, as_text = {use.role for use in of_group}, next((use for use in of_group if use.is_as_text), None)
+        purposes, as_text = {use.purpose for use in of_group}, next((use for use in of_group if use.is_as_text), None)
         has_strays = any(times[name].forms[CLOCK] < times[name].filled for name in group)
-        if as_text and roles & _NEED_VALUES:
+        if as_text and purposes & _NEED_VALUES:
             for name in group:
                 caution = f"the times in column {quoted(name)} stay text, as {as_text.source.label} takes them for text"
                 verdicts[name] = replace(judge_text(name, times[name]), caution=caution)
         elif not (as_text or meets_text) and (
-            roles & _NEED_VALUES or (roles & _PREFER_VALUES and Role.MAYBE_TEXT not in roles and not has_strays)
+            purposes & _NEED_VALUES
+            or (purposes & _PREFER_VALUES and Purpose.MAYBE_TEXT not in purposes and not has_strays)
         ):
-            are_durations = Role.ARITHMETIC in roles or any(times[name].has_durations for name in group)
+            are_durations = Purpose.ARITHMETIC in purposes or any(times[name].has_durations for name in group)
             verdicts |= dict.fromkeys(group, Verdict(Kind.DURATION if are_durations else Kind.TIME))
     return verdicts
 

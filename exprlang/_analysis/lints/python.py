@@ -13,15 +13,15 @@ from exprlang._analysis.findings import Findings
 from exprlang._analysis.types.inference import Argument
 from exprlang._analysis.types.narrowing import Identity, identity
 from exprlang._analysis.types.probing import samples_of
-from exprlang._core.errors.fields import OTHER_LANGUAGES
 from exprlang._core.errors.quoting import closest, quoted, shorten, shortlist
 from exprlang._core.function import Function
 from exprlang._core.tree import Comparison, Constant, Field, Located, Logic, Node
 from exprlang._core.types import SEQUENCES, Type
 from exprlang._core.values import NUMBERS
-from exprlang._library.python import FUNCTIONS
 from exprlang._library.python.arithmetic import BINARY, mismatch
+from exprlang._library.python.builtins import round_
 from exprlang._library.python.comparison import COMPARISONS
+from exprlang._syntax.hints.wording import OTHER_LANGUAGES
 
 # A word may end a compound, as in `subtotal`, unless it is so short that it ends others by chance: `coffee`, `syntax`.
 _MONEY = re.compile(
@@ -47,7 +47,7 @@ def check_call(
 ) -> None:
     if function in _BITWISE and not any(_BIT_PATTERN.match(findings.text(each.place)) for each in arguments):
         findings.warn(at, "bitwise-operator", *_BITWISE[function])
-    elif function is FUNCTIONS["round"] and _is_money(arguments[0], findings):
+    elif function.body is round_ and _is_money(arguments[0], findings):
         message = "`round` takes a half to the even neighbour, so that 0.125 becomes 0.12"
         findings.warn(at, "rounding-money", message, "for money, write round_half_up")
     elif (symbol := _SYMBOLS.get(function)) and (reason := _never_equal(symbol, *(each.type for each in arguments))):

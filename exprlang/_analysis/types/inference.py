@@ -37,6 +37,8 @@ from exprlang._core.values import CONTAINERS
 from exprlang._library.python.containers import subscript
 from exprlang._schema.annotations import type_of
 from exprlang._schema.classes import result_of
+from exprlang._schema.decimal import exact
+from exprlang._schema.returns import conform
 
 
 class Argument(NamedTuple):
@@ -57,6 +59,7 @@ class Inference:
         self.types: dict[Hashable, Type] = {}
         """For each node and link."""
         self._context, self._findings, self._calls = context, findings, calls
+        self._converts = context.decimal and not context.is_final  # A final tree has its conversions in it.
         self._narrowing = Narrowing()
         self._fields: dict[str, Type] = {}
         self._variables: dict[int, Type] = {}
@@ -70,7 +73,7 @@ class Inference:
 
     def _note(self, place: Hashable, found: Type, name: Identity | None) -> Type:
         found = found.without_none() if name in self._present else found
-        found = self.types[place] = found.exact() if self._context.decimal else found
+        found = self.types[place] = exact(found) if self._converts else found
         return found
 
     def _infer(self, node: Node) -> Type:
@@ -83,6 +86,9 @@ class Inference:
                 return self._variables.get(node.slot, ANY)
             case Now():
                 return of_kinds(datetime)
+            case Call(arguments=(_, Constant(value=Type() as wanted), _)) if node.function is conform:
+                self._arguments(node)
+                return wanted
             case Call():
                 return self._calls.apply(node.function, self._arguments(node), node.keywords, node)
             case HostCall():
@@ -96,6 +102,7 @@ class Inference:
             case Conditional():
                 return self._conditional(node)
             case Choice():
+                self.types[node.pick] = of_kinds(bool, int)
                 return self._calls.choose(node, self.of(node.selector), list(map(self.of, node.options)))
             case Let():
                 for variable, value in node.bindings:
@@ -115,7 +122,7 @@ class Inference:
             declared = context.declared(name) or ANY
             declared = union([declared, NONE]) if context.missing_is_none else declared
             self._fields[name] = context.known.get(name, declared)
-        return self._fields[name]
+        return union([self._fields[name], self.of(node.otherwise)]) if node.otherwise else self._fields[name]
 
     def _arguments(self, node: Call) -> list[Argument]:
         given = node.arguments[: len(node.arguments) - len(node.keywords)]
@@ -158,6 +165,7 @@ class Inference:
         for link in node.links:
             right = Argument(self.of(link.operand), link.operand)
             self._calls.apply(link.function, [left, right], (), link)
+            self.types[link] = BOOL
             left = right
         return BOOL
 

@@ -6,10 +6,11 @@ from typing import Any
 from exprlang._analysis.types.probing import attempt, is_mismatch
 from exprlang._core.function import Function
 from exprlang._core.tree import Call, Chain, Comparison, Constant, Field, Logic, Node, Variable
-from exprlang._library.python import FUNCTIONS
 from exprlang._library.python.arithmetic import not_
-from exprlang._library.python.comparison import COMPARISONS
+from exprlang._library.python.builtins import all_, bool_
+from exprlang._library.python.comparison import in_, not_in
 from exprlang._library.python.containers import make_list, make_tuple, subscript
+from exprlang._library.python.lists import coalesce, get
 
 Identity = tuple[Hashable, ...]
 """Names a value wherever it is written: a field or a variable, and the constant keys after it."""
@@ -17,7 +18,7 @@ Identity = tuple[Hashable, ...]
 HELD = object()
 """After the identity of a dict's value, it says only that the dict has the key. The value may still be None."""
 
-MEMBERSHIPS = (COMPARISONS["in"], COMPARISONS["not in"])
+MEMBERSHIPS = (in_, not_in)
 _LONGEST_PATH = 8
 
 
@@ -30,9 +31,11 @@ def identity(node: Node, links: int | None = None) -> Identity | None:
             return (node.slot,)
         case Chain() if (links or len(node.links)) <= _LONGEST_PATH:
             steps = node.links[:links]
-            if all(link.function is subscript for link in steps):
+            if all(link.function.usual is subscript for link in steps):
                 return _followed(node.first, [_key(link.operand) for link in steps])
-        case Call() if _calls(node, "get", 2):
+        case Call() if node.function.implicit:
+            return identity(node.arguments[0])
+        case Call() if _calls(node, get, 2):
             return _got(node)
     return None
 
@@ -53,8 +56,8 @@ def _got(get: Call) -> Identity | None:
     return _followed(get.arguments[0], [int(key) if len(key) < 10 and key.isdecimal() else key for key in keys])
 
 
-def _calls(node: Call, name: str, count: int) -> bool:
-    return node.function is FUNCTIONS[name] and len(node.arguments) == count and not node.keywords
+def _calls(node: Call, body: object, count: int) -> bool:
+    return node.function.usual.body is body and len(node.arguments) == count and not node.keywords
 
 
 class Narrowing:
@@ -73,9 +76,9 @@ class Narrowing:
         match test:
             case Call() if test.function is not_:
                 return self.present_if(test.arguments[0], not truth)
-            case Call() if _calls(test, "bool", 1):
+            case Call() if _calls(test, bool_, 1):
                 return self.present_if(test.arguments[0], truth)
-            case Call() if _calls(test, "all", 1) and truth:
+            case Call() if _calls(test, all_, 1) and truth:
                 return set[Identity]().union(*(self.present_if(each, True) for each in _displayed(test.arguments[0])))
             case Logic():
                 shown = [self.present_if(operand, truth) for operand in test.operands]
@@ -83,14 +86,16 @@ class Narrowing:
             case Comparison() if truth or len(test.links) == 1:
                 lefts = [test.first, *(link.operand for link in test.links)]
                 pairs = zip(lefts, test.links, strict=False)
-                return {name for left, link in pairs for name in _compared(left, link.function, link.operand, truth)}
+                return {
+                    name for left, link in pairs for name in _compared(left, link.function.usual, link.operand, truth)
+                }
         name, blank = _subject(test)
         return _with_holders([name]) if bool(blank) is not truth else set()
 
 
 def _compared(left: Node, function: Function, right: Node, truth: bool) -> set[Identity]:
     if function in MEMBERSHIPS and isinstance(left, Constant):
-        if truth is (function is COMPARISONS["in"]):
+        if truth is (function is in_):
             keyed = _followed(right, [_key(left)])
             return _with_holders([identity(right)]) | ({(*keyed, HELD)} if keyed else set())
         return _with_holders(map(identity, _displayed(right))) if left.value is None else set()
@@ -109,9 +114,9 @@ def _subject(node: Node) -> tuple[Identity | None, Any]:
     match node:
         case Logic(operands=(value, Constant(value=blank)), stop_at=True):
             return identity(value), blank
-        case Call(arguments=(value, Constant(value=blank))) if _calls(node, "coalesce", 2):
+        case Call(arguments=(value, Constant(value=blank))) if _calls(node, coalesce, 2):
             return identity(value), blank
-        case Call(arguments=(_, _, Constant(value=blank))) if _calls(node, "get", 3):
+        case Call(arguments=(_, _, Constant(value=blank))) if _calls(node, get, 3):
             name = _got(node)
             return (*name, HELD) if name and blank is not None else name, blank
     return identity(node), None

@@ -22,19 +22,21 @@ from exprlang._analysis.types.probing import (
 )
 from exprlang._core.errors import FormulaError
 from exprlang._core.errors.exceptions import Mismatch
-from exprlang._core.function import Function
+from exprlang._core.function import Function, Variant
 from exprlang._core.parameters import Parameter
 from exprlang._core.tree import Choice, Lambda, Located
 from exprlang._core.types import ANY, KINDS, NEVER, NONE, SEQUENCES, Type, of_kinds, union
 from exprlang._core.values import CONTAINERS, NUMBERS
-from exprlang._library.decimal.operations import ARITHMETIC
+from exprlang._library.decimal.python import VARIANTS
 from exprlang._library.python import FUNCTIONS
 from exprlang._library.python.arithmetic import BINARY
 from exprlang._library.python.containers import subscript
 from exprlang._library.python.formatting import format_
 from exprlang._library.python.results import UnknownKey
 from exprlang._schema.annotations import type_of
+from exprlang._schema.decimal import exact
 
+_EXACT = {each.usual: each for each in VARIANTS if each.variant is Variant.DECIMAL}
 _DEFAULTS = {str: '""', list: "[]", tuple: "[]", dict: "{}"} | dict.fromkeys(NUMBERS, "0")
 
 
@@ -47,6 +49,14 @@ class PythonCalls:
         return union(options)
 
     def apply(self, function: Function, arguments: Sequence[Argument], keywords: tuple[str, ...], at: Located) -> Type:
+        if function.implicit and function.gives:
+            return function.gives(arguments[0].type)
+        result = self._usual(function.usual, arguments, keywords, at)
+        if function.variant is Variant.RAW:  # Some keys make it convert what it looks into.
+            return union([result, exact(result)])
+        return exact(result) if function.variant is Variant.DECIMAL else result
+
+    def _usual(self, function: Function, arguments: Sequence[Argument], keywords: tuple[str, ...], at: Located) -> Type:
         if not all(each.type.kinds for each in arguments):
             return NEVER
         try:
@@ -74,7 +84,7 @@ class PythonCalls:
     def _probe(self, function: Function, arguments: Sequence[Argument], keywords: tuple[str, ...]) -> Probed:
         if function is format_ or any(isinstance(each.place, Lambda) for each in arguments):
             return UNKNOWN
-        used = ARITHMETIC.get(function, function) if self._context.decimal else function
+        used = _EXACT.get(function, function) if self._context.decimal else function
         return probe(used, [each.type.kinds for each in arguments], keywords)
 
     def _mismatch(
@@ -123,7 +133,7 @@ class PythonCalls:
 
     def _check_items(self, function: Function, given: Type, at: Located) -> None:
         """`sum` of texts is no type error, since an empty list has a sum."""
-        if not function.takes_items(0) or not given.kinds <= SEQUENCES:
+        if not (parameter := function.parameter(0)) or not parameter.reading.consumes or not given.kinds <= SEQUENCES:
             return
         item = given.iterated
         if item.is_vague or item.kinds & CONTAINERS or not item.kinds:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from exprlang._core.syntax import Syntax
+from exprlang._syntax.hints.wording import SHEET
 from exprlang._syntax.tokens import after_sign
 
 TOP = -1
@@ -64,7 +66,7 @@ class _Template:
 class Draft:
     """`here` is the place of the piece under the cursor: an empty name between pieces, and None where nothing fits."""
 
-    def __init__(self, source: str, offset: int, *, sheet: bool) -> None:
+    def __init__(self, source: str, offset: int, syntax: Syntax) -> None:
         self.source, self.offset = source, offset
         self.pieces: list[Piece] = []
         self.here: int | None = None
@@ -73,7 +75,7 @@ class Draft:
         self.children: defaultdict[int, list[int]] = defaultdict(list)
         """For each opening bracket, the pieces directly in it."""
         self._ends: dict[int, int] = {}
-        self._take(self._sheet() if sheet else self._python())
+        self._take(self._sheet() if syntax is SHEET else self._python())
         self._nest()
 
     def kind(self, place: int) -> str:

@@ -17,6 +17,7 @@ from exprlang._core.function import Function
 from exprlang._core.signatures import usage
 from exprlang._core.tree import Node
 from exprlang._core.types import ANY, SEQUENCES, Type
+from exprlang._syntax.hints.wording import PYTHON
 
 FIELD_DOC = "The field of this name, whatever characters it has."
 MOST_WORDS = 6
@@ -100,8 +101,8 @@ class Offers:
 
     def add_functions(self, target: Target, library: Mapping[str, Function], *, call: bool) -> None:
         """Host functions shadow the library's. With `call`, the bracket is written too."""
-        hosted, sheet = self.context.functions, self.context.sheet
-        hidden = {name.upper() for name in hosted} if sheet else {*hosted, *self.variables}
+        hosted, syntax = self.context.functions, self.context.syntax
+        hidden = {*map(syntax.word, hosted), *(self.variables if syntax is PYTHON else ())}
         for name in matching(target, library):
             if name not in hidden:
                 self._add_function(target, name, *_described(library[name]), call)

@@ -12,6 +12,7 @@ from exprlang._authoring.complete.scopes import bindings, is_being_bound
 from exprlang._authoring.complete.suggestion import Suggestion
 from exprlang._authoring.spelling import python_field, python_text
 from exprlang._core.limits import Limits
+from exprlang._core.parameters import Role
 from exprlang._core.signatures import usage
 from exprlang._core.tree import Node
 from exprlang._core.types import ANY, Type
@@ -86,14 +87,15 @@ class PythonCompletion:
         draft, here, bracket = self._draft, self._here, self._bracket
         callee = draft.name(bracket - 1) if draft.kind(bracket) == "(" else ""
         is_first, is_method = bracket == here - 1, draft.kind(bracket - 2) == "."
+        is_get = callee in FUNCTIONS and Role.KEY in FUNCTIONS[callee].roles(1)
         if callee == "field" and is_first and not is_method:
             target = self._through(")", target)._replace(start=draft.pieces[bracket - 1].start)
             for name in matching(target, self._offers.fields):
                 literal = self._quoted(name)
                 self._offers.add(target, name, "field", literal and f"field({literal})", self._offers.field_type(name))
-        elif callee == "get" and is_method and is_first:
+        elif is_get and is_method and is_first:
             self._keys(target, self._type_before(bracket - 2))
-        elif callee == "get" and not is_method and (given := draft.split(bracket, ","))[1:2] and given[1][:1] == [here]:
+        elif is_get and not is_method and (given := draft.split(bracket, ","))[1:2] and given[1][:1] == [here]:
             self._path(target, self._type(draft.text(given[0])))
         else:
             self._subscript(target)

@@ -8,15 +8,17 @@ from exprlang._authoring.complete.draft import TOP, Draft
 from exprlang._authoring.complete.offers import FIELD_DOC, MOST_WORDS, Offers, Target, follow, matching, members
 from exprlang._authoring.complete.suggestion import Suggestion
 from exprlang._authoring.spelling import sheet_field, sheet_path
-from exprlang._core.errors.fields import sheet_text
 from exprlang._core.limits import Limits
 from exprlang._core.tree import Node
 from exprlang._core.types import ANY, Type
 from exprlang._library.sheet import SHEET_FUNCTIONS
+from exprlang._library.sheet.coercion import to_text
+from exprlang._library.sheet.logic import let, switch
+from exprlang._syntax.hints.wording import sheet_text
 from exprlang._syntax.sheet import lowering as sheet
 
 _ENDS_A_VALUE = frozenset({"name", "number", "string", "braces", "error", ")", "%"})
-_LOGICALS = ("TRUE", "FALSE")
+_LOGICALS = (to_text(True), to_text(False))
 _LIBRARY = {name: function for name, function in SHEET_FUNCTIONS.items() if name not in _LOGICALS}
 _CLOSER = re.compile(r"\s*+\)")
 _WORDS = re.compile(r"\w+")
@@ -53,12 +55,16 @@ class SheetCompletion:
         else:
             self._value(target)
 
+    def _calls(self, bracket: int, body: object) -> bool:
+        function = SHEET_FUNCTIONS.get(sheet.function_name(self._draft.name(bracket - 1)))
+        return function is not None and function.body is body
+
     def _bind(self) -> bool:
         """Notes the LET names in scope. False where a new one is being written."""
         draft, offers = self._draft, self._offers
         inward = [*reversed(draft.around(self._here)), self._here]
         for bracket, inner in pairwise(inward[1:]):
-            if draft.name(bracket - 1).upper().removeprefix("_XLFN.") != "LET":
+            if not self._calls(bracket, let):
                 continue
             given = draft.split(bracket, ",", ";")
             current = next(place for place, each in enumerate(given) if inner in each)
@@ -97,7 +103,7 @@ class SheetCompletion:
             if draft.kind(last) == ")" and (opener := draft.parents[last]) != TOP:
                 first = opener - (draft.kind(opener - 1) == "name")
             text = draft.text([first, last])
-        elif draft.name(bracket - 1).upper() == "SWITCH" and [here] in (given := draft.split(bracket, ",", ";"))[1::2]:
+        elif self._calls(bracket, switch) and [here] in (given := draft.split(bracket, ",", ";"))[1::2]:
             text = draft.text(given[0])
         else:
             return

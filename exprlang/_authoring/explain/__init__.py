@@ -14,21 +14,22 @@ from exprlang._core.errors.exceptions import HostFailure, UnsupportedValue
 from exprlang._core.errors.faults import Fault, Unhandled
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.limits import Limits
+from exprlang._core.parameters import Role
 from exprlang._core.program import Program
 from exprlang._core.rows import Row, require_row
 from exprlang._core.tree import Call, Chain, Constant, Field, Generator, Lambda, Let, Node, Stretch, Variable, children
 from exprlang._core.values import TYPE_NAMES, plain
-from exprlang._library.decimal.operations import DATA
+from exprlang._library.decimal.python import DATA
 from exprlang._library.python.containers import make_set, slice_
 from exprlang._library.python.formatting import concatenate
 from exprlang._pipeline import outside_grammar, program_of
+from exprlang._syntax.hints.wording import SHEET
 from exprlang._syntax.submission import Submission
 
 _MOST_PARTS = 5_000
 _MOST_FIELDS = 200
 _STEPS_FOR_ANY_VALUE = 100
 _BYTES_FOR_ANY_VALUE = 4_000
-_DECIDED_BY = {"any": True, "all": False}
 
 
 def explain(program: Program, row: Row) -> Explanation:
@@ -44,7 +45,7 @@ def explain_submission(submission: Submission, context: Context, limits: Limits,
     require_row(row)
     source, fields = submission.source, []
     for name, (start, end) in sorted(submission.fields.items(), key=lambda entry: entry[1])[:_MOST_FIELDS]:
-        read = explain(program_of(Field(start, end, name), context, limits, {}, None), row)
+        read = explain(program_of(Field(start, end, name), context, limits, None), row)
         fields.append(replace(read, text=source[start:end], span=Span._of(source, start, end)))
     need = outside_grammar(submission)
     note = f"{need.message}, where parts cannot be followed" + (f"; {need.hint}" if submission.rewrite else "")
@@ -101,11 +102,11 @@ class _Tree:
             self._places[at] = self._source[at[0] : at[1]], Span._of(self._source, *at)
         note = "; ".join(filter(None, [part.note, outcome.get("note")])) or None
         below = tuple(child.built for child in part.children if child.built)
-        found = {**outcome, "note": note}
-        return Explanation(*self._places[at], children=below, omitted=part.omitted, _sheet=self._program.sheet, **found)
+        found = {**outcome, "note": note, "_syntax": self._program.syntax.name}
+        return Explanation(*self._places[at], children=below, omitted=part.omitted, **found)
 
     def _preview(self, value: Any) -> str:
-        return preview(value, sheet=self._program.sheet)
+        return preview(value, self._program.syntax)
 
     def _has_failed(self, part: _Part) -> bool:
         origin = self._trace.origin
@@ -180,7 +181,7 @@ class _Tree:
         else:
             for child in children(node):
                 if isinstance(node, Call) and isinstance(child, Generator):
-                    if node.function.name in _DECIDED_BY:
+                    if node.function.stops_at is not None:
                         self._deciding.add(child)
                     if self._source[node.start] in "[{":
                         yield child, child
@@ -189,7 +190,7 @@ class _Tree:
 
     def _bare(self, node: Node) -> Node:
         """Without a wrapper whose value is not the author's: a cell's range of one, or the test of a SWITCH's case."""
-        if isinstance(node, Call) and node.function.name == "as_cell":
+        if isinstance(node, Call) and node.function.implicit and Role.ITEMS in node.function.roles(0):
             return node.arguments[0]
         if isinstance(node, Chain) and isinstance(node.first, Variable) and node.first.start < node.start:
             return node.links[0].operand
@@ -241,7 +242,7 @@ class _Values:
         self._steps, self._memory = program.limits.steps, program.limits.memory_bytes // 2
         self._known: dict[int, tuple[Any, Mapping[str, Any]]] = {}
         self._conversions: list[Any] = [DATA] * program.decimal
-        if program.sheet:
+        if program.syntax is SHEET:
             # Its library is loaded only by those who use it.
             from exprlang._library.decimal.sheet import CELLS
             from exprlang._library.sheet.boundary import finish
@@ -274,9 +275,9 @@ class _Values:
         except Unhandled as unhandled:
             return self._failure(unhandled.fault, place)
         except (UnsupportedValue, HostFailure, TypeError):
-            return {"note": f"holds what formulas cannot use: {preview(value, sheet=self._program.sheet)}"}
+            return {"note": f"holds what formulas cannot use: {preview(value, self._program.syntax)}"}
         except (FormulaError, RecursionError, ArithmeticError):
-            return {"note": f"too large to keep: {preview(value, sheet=self._program.sheet)}"}
+            return {"note": f"too large to keep: {preview(value, self._program.syntax)}"}
         finally:
             self._steps -= steps - max(budget.steps, 0)
             self._memory -= memory - max(budget.memory, 0)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from exprlang._authoring.explain.previews import preview
 from exprlang._core.errors import FormulaError, Span
 from exprlang._core.errors.quoting import printable
+from exprlang._syntax.hints.wording import PYTHON, SYNTAXES
 
 _TEXT_WIDTH = 80
 _MESSAGE_WIDTH = 300
@@ -31,10 +32,10 @@ class Explanation:
     note: str | None = None
     omitted: int = 0
     """How many more iterations or parts there were than `children` holds."""
-    _sheet: bool = False
+    _syntax: Literal["python", "sheet"] = "python"
 
     def __repr__(self) -> str:
-        outcome = f"error={self.error.code!r}" if self.error else f"value={preview(self.value)}"
+        outcome = f"error={self.error.code!r}" if self.error else f"value={preview(self.value, PYTHON)}"
         return f"Explanation({_cut(self.text, _TEXT_WIDTH)!r}, {'skipped=True' if self.skipped else outcome})"
 
     def __str__(self) -> str:
@@ -42,7 +43,7 @@ class Explanation:
 
     @property
     def _shown(self) -> str:
-        return preview(self.value, sheet=self._sheet)
+        return preview(self.value, SYNTAXES[self._syntax])
 
     def _lines(self) -> Iterator[str]:
         pending: list[tuple[str, str, Explanation | str]] = [("", "", self)]

@@ -6,16 +6,16 @@ from decimal import Decimal
 from typing import Any
 
 from exprlang._core.budget import coefficient_bits
-from exprlang._core.errors.fields import sheet_text
+from exprlang._core.syntax import Syntax
 
 _WIDTH = 80
 _MOST_BITS = 1024
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", dict: "{}"}
 
 
-def preview(value: Any, *, sheet: bool = False) -> str:
+def preview(value: Any, syntax: Syntax) -> str:
     shown = ""
-    for piece in _pieces(value, sheet):
+    for piece in _pieces(value, syntax):
         shown += piece
         if len(shown) > _WIDTH:
             return shown[: _WIDTH - 1] + "…" + _size(value)
@@ -28,30 +28,30 @@ def _size(value: Any) -> str:
     return f" ({len(value):,} item{'s' * (len(value) != 1)})" if type(value) in _BRACKETS else ""
 
 
-def _pieces(value: Any, sheet: bool) -> Iterator[str]:
+def _pieces(value: Any, syntax: Syntax) -> Iterator[str]:
     kind = type(value)
     if kind not in _BRACKETS:
-        yield _scalar(value, sheet)
+        yield _scalar(value, syntax)
         return
     yield _BRACKETS[kind][0]
     for place, item in enumerate(value.items() if kind is dict else value):
         if place:
             yield ", "
         if kind is dict:
-            yield from _pieces(item[0], sheet)
+            yield from _pieces(item[0], syntax)
             yield ": "
-        yield from _pieces(item[1] if kind is dict else item, sheet)
+        yield from _pieces(item[1] if kind is dict else item, syntax)
     yield "," * (kind is tuple and len(value) == 1) + _BRACKETS[kind][1]
 
 
-def _scalar(value: Any, sheet: bool) -> str:
+def _scalar(value: Any, syntax: Syntax) -> str:
     kind = type(value)
     if kind is str:
-        return sheet_text(value[:_WIDTH]) if sheet else repr(value[:_WIDTH])
+        return syntax.text(value[:_WIDTH])
     if value is None:
-        return "blank" if sheet else "None"
+        return syntax.blank
     if kind is bool:
-        return str(value).upper() if sheet else str(value)
+        return syntax.word(str(value))
     if kind is int or kind is Decimal:
         bits = value.bit_length() if kind is int else coefficient_bits(value)
         return str(value) if bits <= _MOST_BITS else f"a number of about {round(bits * 0.30103):,} digits"

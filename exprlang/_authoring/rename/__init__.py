@@ -9,13 +9,13 @@ from exprlang._authoring.rename.edits import BY_HAND, Edit, Renaming, Use, pytho
 from exprlang._authoring.spelling import sheet_field, sheet_path
 from exprlang._core.errors import FormulaError
 from exprlang._core.errors.exceptions import from_exception
-from exprlang._core.errors.fields import sheet_text
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.limits import Limits
 from exprlang._core.tree import Constant, Field, Generator, Lambda, Let, Node, Unpacking, Variable, children
 from exprlang._library.python import FUNCTIONS
 from exprlang._pipeline import parse
 from exprlang._schema.fields import schema_of
+from exprlang._syntax.hints.wording import PYTHON, sheet_text
 from exprlang._syntax.python import lexer as python_lexer
 from exprlang._syntax.sheet import lexer as sheet_lexer
 from exprlang._syntax.submission import Submission
@@ -96,7 +96,7 @@ def _tree_edits(renaming: Renaming, root: Node, context: Context, limits: Limits
     if rival := next((node for node, _ in fields if node.name == new), None):
         raise renaming.taken((rival.start, rival.end))
     _require_room(renaming, uses, limits)
-    if not context.sheet:
+    if context.syntax is PYTHON:
         return list(python_edits(renaming, list(python_lexer.tokenize(source, limits)), uses))
     tokens = list(sheet_lexer.tokenize(source, after_sign(source), limits))
     return [_sheet_edit(renaming, use, tokens_within(tokens, use), context) for use in uses]

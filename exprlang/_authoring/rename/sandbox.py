@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from exprlang._authoring.rename.edits import BY_HAND, Renaming, Use
-from exprlang._core.errors.fields import is_python_name
-from exprlang._core.errors.quoting import shorten
+from exprlang._core.errors.quoting import is_python_name, shorten
 from exprlang._library.python.guest import BUILTINS, PRELOADED_MODULES
 from exprlang._syntax.tokens import Token
 from exprlang._triage import layout, tree

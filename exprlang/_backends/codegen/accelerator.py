@@ -49,7 +49,7 @@ class Accelerator:
     def __init__(self, program: Program) -> None:
         nodes = list(walk(program.root))
         self.program = program
-        self.profile = Profile(frozenset(_searched(nodes)), program.types)
+        self.profile = Profile(frozenset(_searched(nodes)))
         self._functions: dict[bool, weakref.ref[FunctionType]] = {}
         self._size = len(nodes)
         self._work = 0
@@ -116,6 +116,8 @@ class Accelerator:
             return False
         try:
             self.profile.changed = False
+            if self.program.is_typed and not self.profile.declared:
+                self.profile.declared = self.program.types()
             self._work, self._threshold = 1, min(2 * self._threshold, _HIGHEST_THRESHOLD)
             for many, reference in self._functions.copy().items():
                 if function := reference():

@@ -8,18 +8,7 @@ from functools import partial
 from typing import Any, assert_never
 
 from exprlang._backends.codegen.builder import EXACT_KINDS, VALUES, Builder, Operand, Unreached
-
-# Importing these declares their forms.
-from exprlang._backends.codegen.forms import (  # noqa: F401
-    Site,
-    compile_call,
-    decimal,
-    functions,
-    operators,
-    reductions,
-    returns,
-    sheet,
-)
+from exprlang._backends.codegen.forms import Site, compile_call
 from exprlang._backends.codegen.loops import Loops
 from exprlang._backends.codegen.pricing import Price
 from exprlang._backends.codegen.profile import merge
@@ -45,12 +34,11 @@ from exprlang._core.tree import (
     Variable,
     walk,
 )
-from exprlang._library.python import FUNCTIONS
+from exprlang._library.python.builtins import dict_
 
 _STEP = Price(1)
 _HOST_CALL = Price(4)
 _LINKS_PER_STATEMENT = 16  # CPython's compiler recurses over a long expression.
-_SEARCHES = {FUNCTIONS["any"]: True, FUNCTIONS["all"]: False}
 
 _Branch = tuple[list[ast.stmt], Operand]
 
@@ -137,10 +125,10 @@ class Emitter:
 
     def _call(self, node: Call) -> Operand:
         arguments = node.arguments
-        if node.function in _SEARCHES and isinstance(arguments[0], Generator):
+        if node.function.stops_at is not None and isinstance(arguments[0], Generator):
             self._builder.spend(Price(1 + node.function.steps))
-            return Operand(self._loops.search(arguments[0], _SEARCHES[node.function]), {bool: 0})
-        if len(arguments) > 1 or node.function.lazy or node.function is FUNCTIONS["dict"]:
+            return Operand(self._loops.search(arguments[0], node.function.stops_at), {bool: 0})
+        if len(arguments) > 1 or node.function.lazy or node.function.body is dict_:
             _require_no_lazy_host_calls(arguments)
         key = next((each for each in arguments if isinstance(each, Lambda)), None)
         operands = self._values(each for each in arguments if each is not key)

@@ -51,11 +51,13 @@ def merge(*alternatives: Sizes) -> Sizes:
 class Profile:
     """Only ever widens. Generated code checks all that it takes from here, so a race can cost only speed."""
 
-    def __init__(self, searched: frozenset[Hashable], declared: Mapping[Hashable, Type]) -> None:
+    def __init__(self, searched: frozenset[Hashable]) -> None:
         self.changed = False
         self.converts = False
         """Whether data has needed converting, such as an enum or a NumPy scalar."""
-        self._searched, self._declared = searched, declared
+        self.declared: Mapping[Hashable, Type] = {}
+        """What is expected where nothing has been seen yet."""
+        self._searched = searched
         self._seen: dict[Hashable, dict[type, int]] = {}
         self._allowance = 0
 
@@ -78,7 +80,7 @@ class Profile:
     def at(self, place: Hashable) -> Sizes:
         if (
             place not in self._seen
-            and (declared := self._declared.get(place))
+            and (declared := self.declared.get(place))
             and len(declared.kinds) <= _MOST_DECLARED_KINDS
         ):
             # So a branch that no row has taken yet is compiled with the rest.

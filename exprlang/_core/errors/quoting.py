@@ -2,6 +2,8 @@
 
 import difflib
 import heapq
+import keyword
+import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from itertools import islice, pairwise
@@ -90,3 +92,12 @@ def shortlist(name: str, known: Iterable[str]) -> list[str]:
 
 def _letter_pairs(name: str) -> set[tuple[str, str]]:
     return set(pairwise(f" {shorten(name).casefold()} "))
+
+
+def is_python_name(name: str) -> bool:
+    return name.isidentifier() and not keyword.iskeyword(name) and unicodedata.is_normalized("NFKC", name)
+
+
+def reference(name: str) -> str:
+    """How Python syntax reads the field of this name."""
+    return name if is_python_name(name) else f"field({quoted(name)})"

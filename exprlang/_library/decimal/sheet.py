@@ -6,14 +6,14 @@ from decimal import Decimal, localcontext
 from typing import Any
 
 from exprlang._core.budget import Budget
-from exprlang._core.function import Function
+from exprlang._core.function import Function, Variant
 from exprlang._core.values import DECIMALS
 from exprlang._library.decimal.numbers import DECIMAL_BYTES, ZERO, divide, from_float
-from exprlang._library.decimal.operations import Conversion
+from exprlang._library.decimal.python import Conversion
 from exprlang._library.sheet import SHEET_FUNCTIONS
 from exprlang._library.sheet.coercion import is_whole, parse_amount, to_decimal
 from exprlang._library.sheet.grids import ARRAYS
-from exprlang._library.sheet.operators import BINARY, LAST, NEGATE, PERCENT
+from exprlang._library.sheet.operators import ADD, DIVIDE, MULTIPLY, NEGATE, PERCENT, POWER, SUBTRACT
 from exprlang._library.sheet.parameters import PARSING_STEPS, Amount, has_decimal
 from exprlang._library.sheet.registry import SheetFunction, make_decimals
 
@@ -34,30 +34,23 @@ def _from_real(number: float) -> float | Decimal:
     return to_decimal(number) if math.isfinite(number) else number
 
 
-CELLS = Conversion(_from_cell, deep=True)
-RESULT = Conversion(_from_result, deep=True)
+CELLS = Conversion("cells", _from_cell)
+RESULT = Conversion("result", _from_result, may_give={int})
 """Functions count and add whole numbers as floats, and those come out as ints."""
-REAL_RESULT = Conversion(_from_real, deep=True)
+REAL_RESULT = Conversion("real_result", _from_real)
 """For a function that always gives a float, such as SQRT."""
 
 
 class ExactFunction(SheetFunction):
     """Its amounts are always `Decimal`s. With `keeps_whole`, a whole result is an int unless it was given one."""
 
-    def __init__(self, usual: SheetFunction, *, keeps_whole: bool = True, reads_all: bool = False) -> None:
-        """With `reads_all` every argument may be an amount, though its parameter does not say so."""
-        super().__init__(
-            usual.body,
-            usual.name,
-            steps=usual.steps,
-            omitted_is_default=usual.omitted_is_default,
-            gives_reference=usual.gives_reference,
-        )
-        self._keeps_whole, self._reads_all = keeps_whole, reads_all
+    keeps_whole = True
+    reads_all = False
+    """Whether every argument may be an amount, though its parameter does not say so."""
 
     def _run(self, budget: Budget, values: Sequence[Any]) -> Any:
         widened = [
-            _widened(value, budget) if self._reads_all or self.coercion(place).exact else value
+            _widened(value, budget) if self.reads_all or self.coercion(place).exact else value
             for place, value in enumerate(values)
         ]
         result = super()._run(budget, widened)
@@ -70,7 +63,7 @@ class ExactFunction(SheetFunction):
         make_decimals(arguments, places, budget)
         with localcontext(DECIMALS):
             result = super()._invoke(budget, arguments)
-            return int(result) if self._keeps_whole and _fits_an_int(result) else result
+            return int(result) if self.keeps_whole and _fits_an_int(result) else result
 
 
 def _fits_an_int(result: Any) -> bool:
@@ -102,9 +95,6 @@ def _has_wide(cells: Sequence[Any]) -> bool:
 
 class _OverRanges(SheetFunction):
     """For a function that computes with the cells of ranges, and does so exactly only if one is a `Decimal`."""
-
-    def __init__(self, usual: SheetFunction) -> None:
-        super().__init__(usual.body, usual.name, steps=usual.steps, omitted_is_default=usual.omitted_is_default)
 
     def _run(self, budget: Budget, values: Sequence[Any]) -> Any:
         result = super()._run(budget, values)
@@ -139,21 +129,17 @@ def _divide(left: Amount, right: Amount) -> Any:
     return divide(DECIMALS, left, right)
 
 
-def _takes_amounts(function: SheetFunction) -> bool:
-    return any(function.coercion(place).exact for place in range(len(function.parameters)))
+def _variant(usual: SheetFunction) -> Function | None:
+    coercions = list(map(usual.coercion, range(len(usual.parameters))))
+    if any(each.exact for each in coercions):
+        return usual.vary(Variant.DECIMAL, ExactFunction)
+    return usual.vary(Variant.DECIMAL, _OverRanges) if any(each.holds_amounts for each in coercions) else None
 
 
-def _takes_amount_ranges(function: SheetFunction) -> bool:
-    return any(function.coercion(place).holds_amounts for place in range(len(function.parameters)))
-
-
-OPERATORS = {symbol: ExactFunction(BINARY[symbol], reads_all=True) for symbol in "+-"} | {
-    "*": ExactFunction(SheetFunction(_multiply, "*")),
-    "/": ExactFunction(SheetFunction(_divide, "/"), keeps_whole=False),
-}
-SWAPS: dict[Function, Function] = {
-    **{each: _OverRanges(each) for each in SHEET_FUNCTIONS.values() if _takes_amount_ranges(each)},
-    **{each: ExactFunction(each) for each in (*SHEET_FUNCTIONS.values(), BINARY["^"], NEGATE) if _takes_amounts(each)},
-    **{each: OPERATORS[each.name] for each in (*(BINARY[symbol] for symbol in OPERATORS), *LAST.values())},
-    PERCENT: ExactFunction(PERCENT, keeps_whole=False),
-}
+VARIANTS = (
+    *filter(None, map(_variant, (*SHEET_FUNCTIONS.values(), POWER, NEGATE))),
+    *(usual.vary(Variant.DECIMAL, ExactFunction, reads_all=True) for usual in (ADD, SUBTRACT)),
+    MULTIPLY.vary(Variant.DECIMAL, ExactFunction, body=_multiply),
+    DIVIDE.vary(Variant.DECIMAL, ExactFunction, body=_divide, keeps_whole=False),
+    PERCENT.vary(Variant.DECIMAL, ExactFunction, keeps_whole=False),
+)

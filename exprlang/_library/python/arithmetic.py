@@ -5,13 +5,13 @@ from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from itertools import chain
-from typing import Any
+from typing import Annotated, Any
 
 from exprlang._core.budget import OBJECT_BYTES, SLOT_BYTES, Budget, coefficient_bits
 from exprlang._core.dicts import build_dict
 from exprlang._core.errors.exceptions import MIXED_NUMBERS_HINT, BadValue, Mismatch
 from exprlang._core.function import Function, operator
-from exprlang._core.parameters import Value
+from exprlang._core.parameters import Role, Tested, Value
 from exprlang._core.values import DECIMALS, NUMBERS, blank_hint, describe
 from exprlang._library.python.formatting import percent
 
@@ -33,7 +33,7 @@ DECIMAL_OPERATIONS: dict[str, _Operation] = {
 }
 
 
-def _binary(symbol: str, operation: _Operation) -> Function:
+def _binary(symbol: str, word: str, operation: _Operation) -> Function:
     def apply(budget: Budget, left: Value, right: Value) -> Any:
         kinds = {type(left), type(right)}
         if not kinds <= _REAL or float not in kinds:
@@ -57,7 +57,8 @@ def _binary(symbol: str, operation: _Operation) -> Function:
             raise BadValue("a negative number has no real fractional power")
         return result
 
-    return Function(apply, symbol)
+    role = Role.NUMBER if symbol in DECIMAL_OPERATIONS else Role.VALUE  # The others join truths and dicts too.
+    return Function(apply, symbol, id=f"python.{word}", role=role)
 
 
 def _whole(budget: Budget, symbol: str, operation: _Operation, left: int, right: int) -> Any:
@@ -128,8 +129,8 @@ def mismatch(symbol: str, left: object, right: object) -> Mismatch:
     return Mismatch(f"cannot use `{symbol}` on {describe(left)} and {describe(right)}", hint)
 
 
-def _unary(symbol: str, operation: Callable[[Any], Any], on_decimal: Callable[[Any], Any]) -> Function:
-    def apply(budget: Budget, value: Value) -> Any:
+def _unary(symbol: str, word: str, operation: Callable[[Any], Any], on_decimal: Callable[[Any], Any]) -> Function:
+    def apply(budget: Budget, value: Annotated[Value, Role.NUMBER]) -> Any:
         budget.weigh_operand(value)
         try:
             result = on_decimal(value) if type(value) is Decimal else operation(value)
@@ -138,34 +139,34 @@ def _unary(symbol: str, operation: Callable[[Any], Any], on_decimal: Callable[[A
         budget.weigh_operand(result)
         return result
 
-    return Function(apply, symbol)
+    return Function(apply, symbol, id=f"python.{word}")
 
 
-@operator
-def not_(value: Value) -> bool:
+@operator()
+def not_(value: Tested[Value]) -> bool:
     return not value
 
 
 BINARY = {
-    symbol: _binary(symbol, operation)
-    for symbol, operation in {
-        "+": op.add,
-        "-": op.sub,
-        "*": op.mul,
-        "/": op.truediv,
-        "//": op.floordiv,
-        "%": op.mod,
-        "**": op.pow,
-        "&": op.and_,
-        "|": op.or_,
-        "^": op.xor,
-        "<<": op.lshift,
-        ">>": op.rshift,
-    }.items()
+    symbol: _binary(symbol, word, operation)
+    for symbol, word, operation in (
+        ("+", "add", op.add),
+        ("-", "subtract", op.sub),
+        ("*", "multiply", op.mul),
+        ("/", "divide", op.truediv),
+        ("//", "floor_divide", op.floordiv),
+        ("%", "modulo", op.mod),
+        ("**", "power", op.pow),
+        ("&", "bit_and", op.and_),
+        ("|", "bit_or", op.or_),
+        ("^", "bit_xor", op.xor),
+        ("<<", "shift_left", op.lshift),
+        (">>", "shift_right", op.rshift),
+    )
 }
 UNARY = {
-    "-": _unary("-", op.neg, DECIMALS.minus),
-    "+": _unary("+", op.pos, DECIMALS.plus),
-    "~": _unary("~", lambda value: ~(int(value) if type(value) is bool else value), op.invert),
+    "-": _unary("-", "negate", op.neg, DECIMALS.minus),
+    "+": _unary("+", "plus", op.pos, DECIMALS.plus),
+    "~": _unary("~", "invert", lambda value: ~(int(value) if type(value) is bool else value), op.invert),
     "not": not_,
 }

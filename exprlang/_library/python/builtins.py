@@ -11,7 +11,8 @@ from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, SLOT_BYTES, Budget
 from exprlang._core.dicts import ABSENT, build_dict
 from exprlang._core.errors.exceptions import BadValue, Mismatch
 from exprlang._core.errors.quoting import quoted, shorten
-from exprlang._core.parameters import Value
+from exprlang._core.function import Shape
+from exprlang._core.parameters import Returned, Tested, Value
 from exprlang._core.values import DECIMALS, NUMBERS, TYPE_NAMES, describe, gather, iterate, unpack
 from exprlang._library.costs import ByLength
 from exprlang._library.python import results
@@ -23,6 +24,7 @@ from exprlang._library.python.parameters import (
     Iterated,
     Key,
     Number,
+    Printed,
     Stream,
     Unread,
     skip_blanks_hint,
@@ -41,8 +43,8 @@ def abs_(number: Number | timedelta, /) -> Number | timedelta:
     return DECIMALS.abs(number) if isinstance(number, Decimal) else number.__abs__()
 
 
-@builtin()
-def all_(items: Stream, /) -> bool:
+@builtin(stops_at=False)
+def all_(items: Tested[Stream], /) -> bool:
     """Whether every item is true. It stops at the first that is not.
 
     > all(n > 0 for n in [3, 1])
@@ -51,8 +53,8 @@ def all_(items: Stream, /) -> bool:
     return all(items)
 
 
-@builtin()
-def any_(items: Stream, /) -> bool:
+@builtin(stops_at=True)
+def any_(items: Tested[Stream], /) -> bool:
     """Whether some item is true. It stops at the first that is.
 
     > any(n > 5 for n in [3, 1])
@@ -62,7 +64,7 @@ def any_(items: Stream, /) -> bool:
 
 
 @builtin(inline=bool)
-def bool_(value: Value = False, /) -> bool:
+def bool_(value: Tested[Value] = False, /) -> bool:
     """False for None, zero and anything empty; otherwise True.
 
     > bool("")
@@ -134,7 +136,7 @@ def len_(value: str | list[Any] | tuple[Any, ...] | dict[Any, Any], /) -> int:
 
 
 @builtin(gives=results.the_items)
-def list_(budget: Budget, items: Iterated = (), /) -> list[Any]:
+def list_(budget: Budget, items: Returned[Iterated] = (), /) -> list[Any]:
     """The items as a list.
 
     > list(range(3))
@@ -145,8 +147,15 @@ def list_(budget: Budget, items: Iterated = (), /) -> list[Any]:
     return list(gathered)
 
 
-@builtin(gives=results.an_extreme)
-def max_(budget: Budget, first: Iterated, /, *others: Value, key: Key = None, default: Value = ABSENT) -> Any:
+@builtin(gives=results.an_extreme, shape=Shape.AGGREGATE)
+def max_(
+    budget: Budget,
+    first: Returned[Iterated],
+    /,
+    *others: Returned[Value],
+    key: Key = None,
+    default: Returned[Value] = ABSENT,
+) -> Any:
     """The largest of the items, or of several values. `default` is the result for no items.
 
     > max(3, 8)
@@ -157,8 +166,15 @@ def max_(budget: Budget, first: Iterated, /, *others: Value, key: Key = None, de
     return _extreme(max, budget, first, others, key, default)
 
 
-@builtin(gives=results.an_extreme)
-def min_(budget: Budget, first: Iterated, /, *others: Value, key: Key = None, default: Value = ABSENT) -> Any:
+@builtin(gives=results.an_extreme, shape=Shape.AGGREGATE)
+def min_(
+    budget: Budget,
+    first: Returned[Iterated],
+    /,
+    *others: Returned[Value],
+    key: Key = None,
+    default: Returned[Value] = ABSENT,
+) -> Any:
     """The smallest of the items, or of several values. `default` is the result for no items.
 
     > min([], default=0)
@@ -222,7 +238,7 @@ def round_(budget: Budget, number: Number, ndigits: int | None = None) -> Number
 
 
 @builtin(gives=results.the_items)
-def sorted_(budget: Budget, items: Items, /, *, key: Key = None, reverse: int = False) -> list[Any]:
+def sorted_(budget: Budget, items: Returned[Items], /, *, key: Key = None, reverse: int = False) -> list[Any]:
     """The items in rising order, or falling with `reverse=True`. Equal items keep their order.
 
     > sorted([{"n": 2}, {"n": 1}], key=lambda item: item["n"])
@@ -237,7 +253,7 @@ def sorted_(budget: Budget, items: Items, /, *, key: Key = None, reverse: int = 
 
 
 @builtin()
-def str_(budget: Budget, object: Value = "") -> str:
+def str_(budget: Budget, object: Printed = "") -> str:
     """Any value as text.
 
     > str(2.50)
@@ -246,7 +262,7 @@ def str_(budget: Budget, object: Value = "") -> str:
     return to_text(budget, object)
 
 
-@builtin(gives=results.a_total)
+@builtin(gives=results.a_total, shape=Shape.AGGREGATE)
 def sum_(budget: Budget, items: Items, /, start: Value = 0) -> Any:
     """The items added up, beginning with `start`.
 
@@ -315,7 +331,7 @@ def _charged(tuples: Iterator[tuple[Any, ...]], budget: Budget, extra_bytes: int
 
 
 @builtin(lazy=True, gives=results.the_items)
-def reversed_(items: Iterated, /) -> Any:
+def reversed_(items: Returned[Iterated], /) -> Any:
     """The items from last to first.
 
     > list(reversed([1, 2, 3]))

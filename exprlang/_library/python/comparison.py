@@ -10,7 +10,7 @@ from exprlang._core.budget import Budget
 from exprlang._core.dicts import ABSENT, audit, lookup
 from exprlang._core.errors.exceptions import Mismatch
 from exprlang._core.function import Function, operator
-from exprlang._core.parameters import Value
+from exprlang._core.parameters import Compared, Role, Value
 from exprlang._core.values import CONTAINERS, describe, iterate, plain
 from exprlang._library.costs import charge_search
 from exprlang._library.python.arithmetic import mismatch
@@ -71,15 +71,16 @@ def _prepared(budget: Budget, left: Any, right: Any) -> Any:
     return left, right
 
 
-def _comparison(symbol: str, operation: Callable[[Any, Any], Any]) -> Function:
-    def apply(budget: Budget, left: Value, right: Value) -> Any:
+def _comparison(symbol: str, operation: Callable[[Any, Any], bool]) -> Function:
+    def apply(budget: Budget, left: Value, right: Value) -> bool:
         left, right = _prepared(budget, left, right)
         try:
             return operation(left, right)
         except TypeError:
             raise mismatch(symbol, left, right) from None
 
-    return Function(apply, symbol)
+    role = Role.COMPARED if operation in (op.eq, op.ne) else Role.COMPARED | Role.ORDERED
+    return Function(apply, symbol, id=f"python.{operation.__name__}", role=role)
 
 
 def same(budget: Budget, left: Any, right: Any) -> bool:
@@ -87,8 +88,8 @@ def same(budget: Budget, left: Any, right: Any) -> bool:
     return left is right or op.eq(*_prepared(budget, left, right))
 
 
-@operator
-def in_(budget: Budget, item: Value, container: Iterated) -> bool:
+@operator()
+def in_(budget: Budget, item: Compared[Value], container: Compared[Iterated]) -> bool:
     kind = type(container)
     if kind is str:
         if type(item) is not str:
@@ -103,17 +104,17 @@ def in_(budget: Budget, item: Value, container: Iterated) -> bool:
     return any(same(budget, each, item) for each in iterate(container, budget))
 
 
-@operator
-def not_in(budget: Budget, item: Value, container: Iterated) -> bool:
+@operator()
+def not_in(budget: Budget, item: Compared[Value], container: Compared[Iterated]) -> bool:
     return not in_.body(budget, item, container)
 
 
-@operator
+@operator(role=Role.BLANK)
 def is_(left: Value, right: Value) -> bool:
     return left is right
 
 
-@operator
+@operator(role=Role.BLANK)
 def is_not(left: Value, right: Value) -> bool:
     return left is not right
 

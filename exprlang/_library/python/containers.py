@@ -1,47 +1,49 @@
 """Python's displays, subscripts and slices."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
 from exprlang._core.dicts import ABSENT, build_dict, lookup
 from exprlang._core.errors.exceptions import Mismatch, MissingKey, OutOfRange
 from exprlang._core.errors.quoting import closest, keys_to_compare, quoted, shorten, when_read
-from exprlang._core.function import operator_giving
-from exprlang._core.parameters import Value
+from exprlang._core.function import Shape, operator
+from exprlang._core.parameters import Returned, Role, Value
 from exprlang._core.values import admit, describe
 from exprlang._library.python import results
 from exprlang._library.python.arithmetic import allocate_like
+from exprlang._library.python.parameters import Keyed
 
 _INDEXED = (list, str, tuple)
+Sequential = Annotated[Value, Role.TEXT | Role.ITEMS]
 
 
-@operator_giving(results.a_list_display)
-def make_list(budget: Budget, *items: Value) -> list[Any]:
+@operator(gives=results.a_list_display)
+def make_list(budget: Budget, *items: Returned[Value]) -> list[Any]:
     budget.allocate(OBJECT_BYTES + ITEM_BYTES * len(items))
     return list(items)
 
 
-@operator_giving(results.a_tuple_display)
-def make_tuple(budget: Budget, *items: Value) -> tuple[Any, ...]:
+@operator(gives=results.a_tuple_display)
+def make_tuple(budget: Budget, *items: Returned[Value]) -> tuple[Any, ...]:
     budget.allocate(OBJECT_BYTES + ITEM_BYTES * len(items))
     return items
 
 
-@operator_giving(results.a_dict_display)
+@operator(gives=results.a_dict_display)
 def make_dict(budget: Budget, *keys_and_values: Value) -> dict[Any, Any]:
     budget.spend(2)
     return build_dict(zip(keys_and_values[::2], keys_and_values[1::2], strict=True), budget)
 
 
-@operator_giving(results.a_set_display)
-def make_set(budget: Budget, *members: Value) -> dict[Any, Any]:
+@operator(gives=results.a_set_display)
+def make_set(budget: Budget, *members: Returned[Value]) -> dict[Any, Any]:
     """A set only ever follows `in`, where a dict's keys serve as well."""
     budget.spend(2)
     return build_dict(((member, None) for member in members), budget)
 
 
-@operator_giving(results.a_member)
-def subscript(budget: Budget, container: Value, key: Value) -> Any:
+@operator(gives=results.a_member, shape=Shape.SCALAR)
+def subscript(budget: Budget, container: Sequential, key: Keyed) -> Any:
     if type(container) is dict:
         if (item := lookup(container, key, budget)) is ABSENT:
             raise _missing_key(container, key)
@@ -72,8 +74,8 @@ def _suggest_key(key: str, known: list[str]) -> str:
     return f"did you mean {quoted(shorten(match))}?" if match else "get(x, key, default) gives a default instead"
 
 
-@operator_giving(results.a_slice)
-def slice_(budget: Budget, sequence: Value, bounds: Value) -> Any:
+@operator(gives=results.a_slice, shape=Shape.SCALAR)
+def slice_(budget: Budget, sequence: Sequential, bounds: Value) -> Any:
     start, stop, step = bounds
     if type(sequence) not in _INDEXED:
         raise Mismatch(f"cannot slice {describe(sequence)}")

@@ -12,6 +12,7 @@ from exprlang._core.errors.quoting import quoted, shorten
 from exprlang._core.function import operator
 from exprlang._core.parameters import Value
 from exprlang._core.values import CONTAINERS, DECIMALS, blank_hint, describe, plain
+from exprlang._library.python.parameters import Printed
 
 _NUMBER = re.compile(r"\d+")
 _PERCENT_SIZES = re.compile(r"%[-+ #0]*+(\d*+\.?\d*+)")
@@ -67,14 +68,14 @@ def to_text(budget: Budget, value: Any, conversion: str = "s") -> str:
         return _CONVERSIONS[conversion](value)
 
 
-@operator
-def convert(budget: Budget, value: Value, conversion: Value) -> str:
+@operator()
+def convert(budget: Budget, value: Printed, conversion: Value) -> str:
     """An f-string's `!s`, `!r` or `!a`."""
     return to_text(budget, value, conversion)
 
 
-@operator
-def format_(budget: Budget, value: Value, spec: Value) -> str:
+@operator()
+def format_(budget: Budget, value: Printed, spec: Value) -> str:
     if not spec:
         return to_text(budget, value)
     budget.weigh_number(value)
@@ -97,8 +98,8 @@ def format_(budget: Budget, value: Value, spec: Value) -> str:
         raise kind(f"{quoted(shorten(spec))} is not a format for {describe(value)}", blank_hint(value)) from None
 
 
-@operator
-def concatenate(budget: Budget, *parts: Value) -> str:
+@operator()
+def concatenate(budget: Budget, *parts: Printed) -> str:
     """The pieces of an f-string, which are all text."""
     budget.allocate_text(sum(map(len, parts)))
     return "".join(parts)

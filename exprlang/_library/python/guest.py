@@ -13,13 +13,30 @@ from exprlang._core.values import ADMITTED, admit
 from exprlang._library.python import builtins
 from exprlang._library.python.registry import FUNCTIONS
 
+MODULES = frozenset(
+    """
+    collections datetime decimal fractions itertools json math random re statistics textwrap unicodedata zoneinfo
+    """.split()
+)
+PRELOADED_MODULES = frozenset({"json", "math", "re", "statistics"})
+MIRRORED = {name: each for name, each in FUNCTIONS.items() if each.body.__module__ == builtins.__name__}
+"""The functions that mean what CPython's of the same name do. A guest has CPython's."""
+BUILTINS = frozenset(MIRRORED).union(
+    """
+    ascii bin bytearray bytes callable chr classmethod complex divmod filter format frozenset hash hex isinstance
+    issubclass iter map next object oct ord pow print property repr set slice staticmethod super tuple type
+    ArithmeticError AssertionError AttributeError Exception IndexError KeyError LookupError NameError
+    NotImplemented NotImplementedError OverflowError RecursionError RuntimeError StopIteration TypeError
+    UnicodeDecodeError UnicodeEncodeError UnicodeError ValueError ZeroDivisionError
+    """.split()
+)
+
 _GUEST_LIMITS = Limits(steps=sys.maxsize, memory_bytes=sys.maxsize, int_bits=sys.maxsize)
 
 
 def guest_functions(now: datetime) -> dict[str, Callable[..., Any]]:
     """The library for a guest, which has CPython's own builtins and is bounded by time and memory instead."""
-    own = [function for function in FUNCTIONS.values() if function.body.__module__ != builtins.__name__]
-    return {function.name: unmetered(function, now) for function in own}
+    return {name: unmetered(function, now) for name, function in FUNCTIONS.items() if name not in MIRRORED}
 
 
 def unmetered(function: Function, now: datetime) -> Callable[..., Any]:
@@ -41,22 +58,3 @@ def _admit_if_ours(value: Any, budget: Budget) -> Any:
         return value if type(value) in ADMITTED else admit(value, budget)
     except UnsupportedValue:
         return value
-
-
-MODULES = frozenset(
-    """
-    collections datetime decimal fractions itertools json math random re statistics textwrap unicodedata zoneinfo
-    """.split()
-)
-PRELOADED_MODULES = frozenset({"json", "math", "re", "statistics"})
-# CPython's own, offered beside the formula library.
-BUILTINS = frozenset(
-    """
-    abs all any ascii bin bool bytearray bytes callable chr classmethod complex dict divmod enumerate filter float
-    format frozenset hash hex int isinstance issubclass iter len list map max min next object oct ord pow print
-    property range repr reversed round set slice sorted staticmethod str sum super tuple type zip
-    ArithmeticError AssertionError AttributeError Exception IndexError KeyError LookupError NameError
-    NotImplemented NotImplementedError OverflowError RecursionError RuntimeError StopIteration TypeError
-    UnicodeDecodeError UnicodeEncodeError UnicodeError ValueError ZeroDivisionError
-    """.split()
-)

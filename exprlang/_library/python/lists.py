@@ -4,16 +4,16 @@ from typing import Any
 
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, SLOT_BYTES, Budget
 from exprlang._core.dicts import ABSENT, build_dict, lookup
-from exprlang._core.parameters import Value
+from exprlang._core.parameters import Returned, Value
 from exprlang._core.values import CONTAINERS, admit, gather
 from exprlang._library.python import results
 from exprlang._library.python.comparison import same
-from exprlang._library.python.parameters import Items
+from exprlang._library.python.parameters import Items, Keyed
 from exprlang._library.python.registry import builtin
 
 
 @builtin(gives=results.the_first_present)
-def coalesce(first: Value, /, *others: Value) -> Any:
+def coalesce(first: Returned[Value], /, *others: Returned[Value]) -> Any:
     """The first value that is not None. Unlike `or`, it keeps 0, False and empty text.
 
     > coalesce(None, 0, 5)
@@ -23,7 +23,7 @@ def coalesce(first: Value, /, *others: Value) -> Any:
 
 
 @builtin(gives=results.a_member_or_default)
-def get(budget: Budget, value: Value, path: Value, default: Value = None) -> Any:
+def get(budget: Budget, value: Returned[Value], path: Keyed, default: Returned[Value] = None) -> Any:
     """What lies at a key, a position or a dotted path of them, or `default` if nothing does. An exact key wins.
 
     > get({"a": {"b": [7]}}, "a.b.0")
@@ -52,7 +52,7 @@ def _step(budget: Budget, container: Any, key: Any) -> Any:
 
 
 @builtin(gives=results.the_items)
-def unique(budget: Budget, items: Items) -> list[Any]:
+def unique(budget: Budget, items: Returned[Items]) -> list[Any]:
     """The items without repeats, in the order in which they first occur.
 
     > unique([3, 1, 3, 2])
@@ -70,7 +70,7 @@ def unique(budget: Budget, items: Items) -> list[Any]:
 
 
 @builtin(gives=results.flattened)
-def flatten(budget: Budget, items: Items) -> list[Any]:
+def flatten(budget: Budget, items: Returned[Items]) -> list[Any]:
     """The items, with each list or tuple among them replaced by its own items. It opens one level only.
 
     > flatten([[1, 2], 3, [[4]]])
@@ -90,7 +90,7 @@ def _listing(budget: Budget, mapping: dict[Any, Any]) -> None:
 
 
 @builtin(cost=_listing, gives=results.the_keys)
-def keys(mapping: dict[Any, Any]) -> list[Any]:
+def keys(mapping: Returned[dict[Any, Any]]) -> list[Any]:
     """A dict's keys.
 
     > keys({"a": 1, "b": 2})
@@ -100,7 +100,7 @@ def keys(mapping: dict[Any, Any]) -> list[Any]:
 
 
 @builtin(cost=_listing, gives=results.the_values)
-def values(mapping: dict[Any, Any]) -> list[Any]:
+def values(mapping: Returned[dict[Any, Any]]) -> list[Any]:
     """A dict's values.
 
     > values({"a": 1, "b": 2})
@@ -110,7 +110,7 @@ def values(mapping: dict[Any, Any]) -> list[Any]:
 
 
 @builtin(cost=_listing, gives=results.the_pairs)
-def items(mapping: dict[Any, Any]) -> list[tuple[Any, Any]]:
+def items(mapping: Returned[dict[Any, Any]]) -> list[tuple[Any, Any]]:
     """A dict's (key, value) pairs.
 
     > items({"a": 1})

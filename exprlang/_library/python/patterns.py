@@ -6,6 +6,7 @@ repeated group that can be empty may match otherwise.
 import re
 
 from exprlang._core.budget import ITEM_BYTES, Budget
+from exprlang._core.parameters import Compared
 from exprlang._library.python.registry import builtin
 from exprlang._library.regex import Match, compile_pattern, group, substitute
 
@@ -13,7 +14,7 @@ _REFERENCE = re.compile(r"\\(?:(\d{1,2})|g<(\w{1,100})>|(\\))")
 
 
 @builtin()
-def matches(budget: Budget, text: str, pattern: str) -> bool:
+def matches(budget: Budget, text: Compared[str], pattern: Compared[str]) -> bool:
     r"""Whether the pattern occurs anywhere in the text. `(?i)` at its start ignores case.
 
     > matches("Order 66", r"\d+")
@@ -23,7 +24,7 @@ def matches(budget: Budget, text: str, pattern: str) -> bool:
 
 
 @builtin()
-def fullmatch(budget: Budget, text: str, pattern: str) -> bool:
+def fullmatch(budget: Budget, text: Compared[str], pattern: Compared[str]) -> bool:
     r"""Whether the pattern matches the whole text.
 
     > fullmatch("Order 66", r"\d+")
@@ -37,7 +38,7 @@ def _chosen(budget: Budget, match: Match, which: int | str | None) -> str | None
 
 
 @builtin()
-def extract(budget: Budget, text: str, pattern: str, group: int | str | None = None) -> str | None:
+def extract(budget: Budget, text: Compared[str], pattern: Compared[str], group: int | str | None = None) -> str | None:
     """The first match, or None. If the pattern has groups, it is the first group, or the one asked for.
 
     > extract("ada@example.com", "@(.+)")
@@ -48,7 +49,9 @@ def extract(budget: Budget, text: str, pattern: str, group: int | str | None = N
 
 
 @builtin()
-def extract_all(budget: Budget, text: str, pattern: str, group: int | str | None = None) -> list[str | None]:
+def extract_all(
+    budget: Budget, text: Compared[str], pattern: Compared[str], group: int | str | None = None
+) -> list[str | None]:
     r"""Like `extract`, for every match.
 
     > extract_all("3 x 12", r"\d+")
@@ -58,7 +61,7 @@ def extract_all(budget: Budget, text: str, pattern: str, group: int | str | None
 
 
 @builtin()
-def replace_matches(budget: Budget, text: str, pattern: str, replacement: str) -> str:
+def replace_matches(budget: Budget, text: Compared[str], pattern: Compared[str], replacement: str) -> str:
     r"""The text with every match replaced. `\1` or `\g<name>` stands for a group, and `\\` for a backslash.
 
     > replace_matches("Lovelace, Ada", r"(\w+), (\w+)", r"\2 \1")

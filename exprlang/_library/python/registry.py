@@ -3,25 +3,17 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from exprlang._core.function import Cost, Function, Inline, Rule
+from exprlang._core.function import Function
 
 _Body = TypeVar("_Body", bound=Callable[..., Any])
 FUNCTIONS: dict[str, Function] = {}
 
 
-def builtin(
-    *,
-    steps: int = 2,
-    cost: Cost | None = None,
-    lazy: bool = False,
-    inline: Inline | None = None,
-    gives: Rule | None = None,
-    averages: bool = False,
-) -> Callable[[_Body], _Body]:
-    """Declare a function of the Python syntax. A trailing underscore is not part of its name."""
+def builtin(*, steps: int = 2, **traits: Any) -> Callable[[_Body], _Body]:
+    """Declare a function of the Python syntax, with the traits of a `Function`. `max_` is `max`."""
 
     def declare(body: _Body) -> _Body:
-        function = Function(body, steps=steps, cost=cost, lazy=lazy, inline=inline, gives=gives, averages=averages)
+        function = Function(body, steps=steps, **traits)
         FUNCTIONS[function.name] = function
         return body
 

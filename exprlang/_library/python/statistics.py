@@ -9,6 +9,8 @@ from typing import Any
 from exprlang._core.budget import ITEM_BYTES, Budget
 from exprlang._core.dicts import build_dict
 from exprlang._core.errors.exceptions import BadValue
+from exprlang._core.function import Shape
+from exprlang._core.parameters import Returned
 from exprlang._core.values import DECIMALS, plain
 from exprlang._library.python import results
 from exprlang._library.python.comparison import comparable
@@ -69,8 +71,8 @@ def median(budget: Budget, items: Numbers) -> Number:
     return middle
 
 
-@builtin(steps=4, gives=results.an_item)
-def mode(budget: Budget, items: Items) -> Any:
+@builtin(steps=4, gives=results.an_item, shape=Shape.AGGREGATE)
+def mode(budget: Budget, items: Returned[Items]) -> Any:
     """The commonest item; of several, the one that comes first.
 
     > mode(["a", "b", "b"])

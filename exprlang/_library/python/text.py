@@ -1,10 +1,11 @@
 """Text. A name that is a method of Python's `str` means the same here, with the text as first argument."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from exprlang._core.budget import Budget
 from exprlang._core.errors.exceptions import Mismatch
-from exprlang._core.parameters import Value
+from exprlang._core.function import Shape
+from exprlang._core.parameters import Compared, Role, Value
 from exprlang._core.values import describe, gather, iterate
 from exprlang._library.costs import ByLength, charge_pieces, charge_search
 from exprlang._library.python.comparison import same
@@ -87,7 +88,7 @@ def rstrip(text: str, characters: str | None = None) -> str:
 
 
 @builtin(cost=ByLength(growth=1), inline=str.removeprefix)
-def removeprefix(text: str, prefix: str) -> str:
+def removeprefix(text: Compared[str], prefix: Compared[str]) -> str:
     """The text without `prefix`, if it starts with that.
 
     > removeprefix("SKU-12", "SKU-")
@@ -97,7 +98,7 @@ def removeprefix(text: str, prefix: str) -> str:
 
 
 @builtin(cost=ByLength(growth=1), inline=str.removesuffix)
-def removesuffix(text: str, suffix: str) -> str:
+def removesuffix(text: Compared[str], suffix: Compared[str]) -> str:
     """The text without `suffix`, if it ends with that.
 
     > removesuffix("sales.csv", ".csv")
@@ -132,7 +133,7 @@ def splitlines(budget: Budget, text: str) -> list[str]:
 
 
 @builtin()
-def join(budget: Budget, separator: Iterated, items: Iterated) -> str:
+def join(budget: Budget, separator: Annotated[Iterated, Role.TEXT], items: Annotated[Iterated, Role.TEXT]) -> str:
     """The texts in `items`, with `separator` between them. The list may come first instead.
 
     > join(", ", ["a", "b"])
@@ -153,7 +154,7 @@ def join(budget: Budget, separator: Iterated, items: Iterated) -> str:
 
 
 @builtin()
-def replace(budget: Budget, text: str, old: str, new: str, count: int = -1) -> str:
+def replace(budget: Budget, text: Compared[str], old: Compared[str], new: str, count: int = -1) -> str:
     """The text with every `old`, or the first `count` of them, changed to `new`.
 
     > replace("1 000 000", " ", "")
@@ -172,8 +173,8 @@ def _affixes(budget: Budget, affixes: Any) -> tuple[str, ...]:
     return texts
 
 
-@builtin()
-def startswith(budget: Budget, text: str, prefix: str | tuple[Any, ...] | list[Any]) -> bool:
+@builtin(shape=Shape.SCALAR)
+def startswith(budget: Budget, text: Compared[str], prefix: Compared[str | tuple[Any, ...] | list[Any]]) -> bool:
     """Whether the text starts with `prefix`, or with one of several.
 
     > startswith("DE-81", ("AT", "DE"))
@@ -182,8 +183,8 @@ def startswith(budget: Budget, text: str, prefix: str | tuple[Any, ...] | list[A
     return text.startswith(_affixes(budget, prefix))
 
 
-@builtin()
-def endswith(budget: Budget, text: str, suffix: str | tuple[Any, ...] | list[Any]) -> bool:
+@builtin(shape=Shape.SCALAR)
+def endswith(budget: Budget, text: Compared[str], suffix: Compared[str | tuple[Any, ...] | list[Any]]) -> bool:
     """Whether the text ends with `suffix`, or with one of several.
 
     > endswith("ada@example.com", ".org")
@@ -193,7 +194,7 @@ def endswith(budget: Budget, text: str, suffix: str | tuple[Any, ...] | list[Any
 
 
 @builtin(cost=_SEARCHING, inline=str.find)
-def find(text: str, sought: str, start: int | None = None, end: int | None = None) -> int:
+def find(text: Compared[str], sought: Compared[str], start: int | None = None, end: int | None = None) -> int:
     """The position, from 0, where `sought` first occurs; -1 if it does not.
 
     > find("a@b", "@")
@@ -203,7 +204,7 @@ def find(text: str, sought: str, start: int | None = None, end: int | None = Non
 
 
 @builtin()
-def count(budget: Budget, within: str | list[Any] | tuple[Any, ...], sought: Value) -> int:
+def count(budget: Budget, within: Compared[str | list[Any] | tuple[Any, ...]], sought: Compared[Value]) -> int:
     """How often `sought` occurs in a text or a list.
 
     > count("banana", "an")

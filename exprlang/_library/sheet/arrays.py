@@ -6,6 +6,9 @@ from typing import Annotated, Any, NamedTuple
 
 from exprlang._core.budget import ENTRY_BYTES, OBJECT_BYTES, SLOT_BYTES, Budget
 from exprlang._core.errors.faults import CALC, VALUE, Fault
+from exprlang._core.function import Shape
+from exprlang._core.parameters import Returned, Tested
+from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import to_logical, to_number, unusable
 from exprlang._library.sheet.grids import Grid, grid_of
 from exprlang._library.sheet.lines import BLANK, OTHER, Key, key_of, line_up, lines_of
@@ -60,8 +63,8 @@ def _keys_to_sort(budget: Budget, cells: Sequence[Any], count: int) -> list[Key]
     return keys
 
 
-@sheet_function(steps=8, omitted_is_default=True)
-def filter_(budget: Budget, items: Rows, include: Range, if_empty: Anything = NOT_GIVEN) -> Any:
+@sheet_function(steps=8, omitted_is_default=True, shape=Shape.LIST, gives=results.the_kept_cells)
+def filter_(budget: Budget, items: Returned[Rows], include: Tested[Range], if_empty: Anything = NOT_GIVEN) -> Any:
     """The items, rows or columns for which `include` is true. If there are none, `if_empty` or #CALC!.
 
     > =FILTER({"a","b","c"}, {5,0,7}>1)
@@ -76,9 +79,13 @@ def filter_(budget: Budget, items: Rows, include: Range, if_empty: Anything = NO
     return _nothing_left("give FILTER a third argument for this case") if if_empty is NOT_GIVEN else if_empty
 
 
-@sheet_function(steps=8, omitted_is_default=True)
+@sheet_function(steps=8, omitted_is_default=True, shape=Shape.LIST, gives=results.the_cells)
 def sort(
-    budget: Budget, items: Rows, index: WholeNumbers = (1,), order: WholeNumbers = (1,), by_column: Logical = False
+    budget: Budget,
+    items: Returned[Rows],
+    index: WholeNumbers = (1,),
+    order: WholeNumbers = (1,),
+    by_column: Logical = False,
 ) -> Any:
     """The items in order, or the rows in the order of their cell at `index`. Order 1 ascends and -1 descends; blanks
     come last either way. Lists of indexes and orders break ties. With `by_column`, the columns are sorted.
@@ -104,8 +111,8 @@ def sort(
     return items.rebuilt(budget, lines, columns=by_column)
 
 
-@sheet_function(steps=8)
-def unique(budget: Budget, items: Rows, by_column: Logical = False, exactly_once: Logical = False) -> Any:
+@sheet_function(steps=8, shape=Shape.LIST, gives=results.the_cells)
+def unique(budget: Budget, items: Returned[Rows], by_column: Logical = False, exactly_once: Logical = False) -> Any:
     """The first of each distinct item, row or column, whatever the case of its text. With `exactly_once`, only those
     that are not repeated.
 

@@ -2,18 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Annotated, Any
 
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
 from exprlang._core.dicts import ABSENT, lookup
 from exprlang._core.errors import EvaluationError
 from exprlang._core.errors.faults import Fault, Unhandled
 from exprlang._core.errors.quoting import did_you_mean, keys_to_compare, shorten, when_read
-from exprlang._core.function import Function, operator
+from exprlang._core.function import Function, Shape, operator
 from exprlang._core.limits import exceeded
-from exprlang._core.parameters import Value
+from exprlang._core.parameters import Role, Value
 from exprlang._core.values import admit, describe, gather
+from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import is_whole, out_of_range
 from exprlang._library.sheet.grids import ARRAYS
 
@@ -28,8 +29,12 @@ class Step:
     optional: bool
     following: "Step | None"
 
+    @property
+    def is_position(self) -> bool:
+        return self.key.isdecimal() and len(self.key) < 10
 
-@operator
+
+@operator("sheet")
 def follow(budget: Budget, value: Value, step: Value) -> Any:
     return _follow(budget, value, step, depth=0)
 
@@ -41,7 +46,7 @@ def _follow(budget: Budget, value: Any, step: Step | None, depth: int) -> Any:
     if depth > budget.limits.depth:
         raise exceeded(budget.limits, "depth")
     if type(value) in ARRAYS:
-        if not (step.key.isdecimal() and len(step.key) < 10):
+        if not step.is_position:
             return _through(budget, value, step, depth)
         found = value[int(step.key)] if int(step.key) < len(value) else ABSENT
     elif type(value) is dict:
@@ -76,24 +81,27 @@ class AsCell(Function):
     def __init__(self, unchanged: frozenset[type]) -> None:
         self.unchanged = unchanged | ARRAYS
 
-        def as_cell(value: Value) -> Any:
+        def as_cell(value: Annotated[Value, Role.ITEMS]) -> Any:
             return value if type(value) in self.unchanged else [value]
 
-        super().__init__(as_cell)
-
-    def keeps_shape(self, place: int) -> bool:
-        return True
+        super().__init__(
+            as_cell,
+            id="sheet.as_cell",
+            gives=partial(results.a_range, self.unchanged),
+            shape=Shape.SCALAR,
+            implicit=True,
+        )
 
 
 as_cell = cache(AsCell)
 
 
-@operator
+@operator("sheet", gives=results.nothing)
 def make_fault(code: Value) -> Fault:
     return Fault(code, f"the formula gives {code}")
 
 
-@operator
+@operator("sheet", gives=results.exported, implicit=True)
 def export(budget: Budget, value: Value) -> Any:
     """A value as Python code should see it, or the first fault in it."""
     try:
@@ -102,7 +110,7 @@ def export(budget: Budget, value: Value) -> Any:
         return unhandled.fault
 
 
-@operator
+@operator("sheet", gives=results.exported, implicit=True)
 def finish(budget: Budget, value: Value) -> Any:
     """The formula's result."""
     return _exported(budget, value, depth=0)

@@ -9,16 +9,20 @@ from typing import Annotated, Any, get_args
 
 from exprlang._core.budget import Budget
 from exprlang._core.errors.faults import DIV0, VALUE, Fault
+from exprlang._core.function import Shape
+from exprlang._core.parameters import Returned, Role
 from exprlang._core.values import DECIMALS
+from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import NUMERIC, to_amount, to_decimal
 from exprlang._library.sheet.criteria import meeting
 from exprlang._library.sheet.grids import Grid
 from exprlang._library.sheet.mathematics import total
-from exprlang._library.sheet.parameters import AmountRange, Cell, NumberRange, Range, has_decimal, repeating
+from exprlang._library.sheet.parameters import Amount, AmountRange, Cell, NumberRange, Range, has_decimal, repeating
 from exprlang._library.sheet.registry import sheet_function
 from exprlang._library.sheet.statistics import extreme, mean
 
-Conditions = Annotated[Any, repeating(Range, Cell)]
+Criterion = Annotated[Any, replace(get_args(Cell)[1], role=Role.CRITERION)]
+Conditions = Annotated[Any, repeating(Range, Criterion)]
 TestedAmounts = Annotated[Grid, replace(get_args(AmountRange)[1], stands_in=True)]
 OptionalAmountRange = Annotated[Grid | None, get_args(AmountRange)[1]]
 
@@ -84,7 +88,7 @@ def _average(cells: list[Any], budget: Budget) -> Any:
 
 
 @sheet_function()
-def countif(budget: Budget, tested: Range, criterion: Cell) -> int:
+def countif(budget: Budget, tested: Range, criterion: Criterion) -> int:
     """How many values meet the criterion. Case is ignored; `*` is any text, `?` any character, and `~*` a star.
 
     > =COUNTIF({5,10,15}, ">=10")
@@ -106,7 +110,7 @@ def countifs(budget: Budget, *tested_and_criteria: Conditions) -> int:
 
 
 @sheet_function(omitted_is_default=True)
-def sumif(budget: Budget, tested: TestedAmounts, criterion: Cell, numbers: OptionalAmountRange = None) -> Any:
+def sumif(budget: Budget, tested: TestedAmounts, criterion: Criterion, numbers: OptionalAmountRange = None) -> Amount:
     """The sum of the values that meet the criterion, or of the `numbers` at the same places.
 
     > =SUMIF({5,10,15}, ">5")
@@ -118,7 +122,7 @@ def sumif(budget: Budget, tested: TestedAmounts, criterion: Cell, numbers: Optio
 
 
 @sheet_function()
-def sumifs(budget: Budget, numbers: AmountRange, *tested_and_criteria: Conditions) -> Any:
+def sumifs(budget: Budget, numbers: AmountRange, *tested_and_criteria: Conditions) -> Amount:
     """The sum of the numbers at the places where every list meets the criterion that follows it.
 
     > =SUMIFS({1,2,4}, {"a","b","a"}, "a", {10,20,30}, ">10")
@@ -128,7 +132,9 @@ def sumifs(budget: Budget, numbers: AmountRange, *tested_and_criteria: Condition
 
 
 @sheet_function(omitted_is_default=True)
-def averageif(budget: Budget, tested: TestedAmounts, criterion: Cell, numbers: OptionalAmountRange = None) -> Any:
+def averageif(
+    budget: Budget, tested: TestedAmounts, criterion: Criterion, numbers: OptionalAmountRange = None
+) -> Amount:
     """The mean of the values that meet the criterion, or of the `numbers` at the same places.
 
     > =AVERAGEIF({0,10,15}, "<>0")
@@ -138,7 +144,7 @@ def averageif(budget: Budget, tested: TestedAmounts, criterion: Cell, numbers: O
 
 
 @sheet_function()
-def averageifs(budget: Budget, numbers: AmountRange, *tested_and_criteria: Conditions) -> Any:
+def averageifs(budget: Budget, numbers: AmountRange, *tested_and_criteria: Conditions) -> Amount:
     """The mean of the numbers at the places where every list meets the criterion that follows it.
 
     > =AVERAGEIFS({1,2,4}, {"a","b","a"}, "a")
@@ -147,8 +153,8 @@ def averageifs(budget: Budget, numbers: AmountRange, *tested_and_criteria: Condi
     return _average(_where_all(numbers, tested_and_criteria, budget), budget)
 
 
-@sheet_function()
-def minifs(budget: Budget, numbers: NumberRange, *tested_and_criteria: Conditions) -> Any:
+@sheet_function(shape=Shape.AGGREGATE, gives=results.an_extreme_where)
+def minifs(budget: Budget, numbers: Returned[NumberRange], *tested_and_criteria: Conditions) -> Any:
     """The smallest number or earliest date where every list meets the criterion that follows it; 0 if there is none.
 
     > =MINIFS({3,1,4}, {"a","b","a"}, "a")
@@ -157,8 +163,8 @@ def minifs(budget: Budget, numbers: NumberRange, *tested_and_criteria: Condition
     return extreme(min, _where_all(numbers, tested_and_criteria, budget), budget)
 
 
-@sheet_function()
-def maxifs(budget: Budget, numbers: NumberRange, *tested_and_criteria: Conditions) -> Any:
+@sheet_function(shape=Shape.AGGREGATE, gives=results.an_extreme_where)
+def maxifs(budget: Budget, numbers: Returned[NumberRange], *tested_and_criteria: Conditions) -> Any:
     """The largest number or latest date where every list meets the criterion that follows it; 0 if there is none.
 
     > =MAXIFS({3,9,4}, {"a","b","a"}, "a")

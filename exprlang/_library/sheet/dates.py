@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from exprlang._core.errors.faults import NUM, VALUE, Fault
 from exprlang._core.errors.quoting import quoted, shorten
+from exprlang._library.sheet import results
 from exprlang._library.sheet.calendar import YEARS, Day, days_into_week, serial_for, shift_month
 from exprlang._library.sheet.coercion import to_number, unusable
 from exprlang._library.sheet.date_arguments import (
@@ -59,7 +60,7 @@ def now_(now: datetime) -> datetime:
     return now
 
 
-@sheet_function(steps=5)
+@sheet_function(steps=5, gives=results.a_day)
 def date_(year: Floored, month: Floored, day: Floored) -> date | int:
     """The date with these parts. Months and days (up to 32,767) carry over; a year below 1900 has 1900 added to it.
 
@@ -94,7 +95,7 @@ def _time_of_day(seconds: float) -> time:
     return (datetime.min + timedelta(seconds=seconds % SECONDS_A_DAY)).time()
 
 
-@sheet_function(steps=15)
+@sheet_function(steps=15, gives=results.a_day)
 def datevalue(now: datetime, text: OnlyText) -> date | int:
     """The date in a text such as `3/1/2026` (month first) or `2026-03-01`. The year defaults to this one.
 
@@ -224,7 +225,7 @@ def isoweeknum(date: NearestDay) -> int:
     return (thursday - serial_for(Day.of(thursday).year, 1, 1)) // 7 + 1
 
 
-@sheet_function(steps=8)
+@sheet_function(steps=8, gives=results.a_day)
 def edate(start: StrictDay, months: StrictWhole) -> date | int:
     """The same day so many months later or earlier, or the last day of a month that is too short.
 
@@ -234,7 +235,7 @@ def edate(start: StrictDay, months: StrictWhole) -> date | int:
     return _in_month(Day.of(start), months)
 
 
-@sheet_function(steps=8)
+@sheet_function(steps=8, gives=results.a_day)
 def eomonth(start: StrictDay, months: StrictWhole) -> date | int:
     """The last day of the month so many months later or earlier.
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date
 
 from exprlang._core.errors.faults import NUM, Fault
+from exprlang._library.sheet import results
 from exprlang._library.sheet.calendar import WORKING_WEEK, Day, serial_for, shift_month
 from exprlang._library.sheet.date_arguments import Holidays, NearestDay, StrictDay, WholeDay, checked_date
 from exprlang._library.sheet.parameters import Logical, StrictWhole, Text
@@ -145,7 +146,7 @@ def networkdays(start: StrictDay, end: StrictDay, holidays: Holidays = ()) -> in
     return count if start <= end else -count
 
 
-@sheet_function(steps=5)
+@sheet_function(steps=5, gives=results.a_day)
 def workday(start: StrictDay, days: StrictWhole, holidays: Holidays = ()) -> date | int:
     """The date so many working days after `start`, or before it. Weekends and holidays are skipped.
 

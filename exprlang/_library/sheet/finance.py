@@ -69,7 +69,7 @@ def _future_value(budget: Budget, rate: Any, periods: Any, payment: Any, present
 
 
 @sheet_function(steps=4)
-def fv(budget: Budget, rate: Amount, periods: Amount, payment: Amount, present: Amount = 0, due: Due = False) -> Any:
+def fv(budget: Budget, rate: Amount, periods: Amount, payment: Amount, present: Amount = 0, due: Due = False) -> Amount:
     """The future value of a present sum and of equal payments.
 
     > =ROUND(FV(6%/12, 120, -100), 2)
@@ -79,7 +79,7 @@ def fv(budget: Budget, rate: Amount, periods: Amount, payment: Amount, present: 
 
 
 @sheet_function(steps=4)
-def pv(budget: Budget, rate: Amount, periods: Amount, payment: Amount, future: Amount = 0, due: Due = False) -> Any:
+def pv(budget: Budget, rate: Amount, periods: Amount, payment: Amount, future: Amount = 0, due: Due = False) -> Amount:
     """The present value of equal payments and of a future sum.
 
     > =ROUND(PV(6%/12, 120, -100), 2)
@@ -91,7 +91,7 @@ def pv(budget: Budget, rate: Amount, periods: Amount, payment: Amount, future: A
 
 
 @sheet_function(steps=4)
-def pmt(budget: Budget, rate: Amount, periods: Amount, present: Amount, future: Amount = 0, due: Due = False) -> Any:
+def pmt(budget: Budget, rate: Amount, periods: Amount, present: Amount, future: Amount = 0, due: Due = False) -> Amount:
     """The equal payment that pays off a loan, or saves up a future sum.
 
     > =ROUND(PMT(6%/12, 360, 200000), 2)
@@ -120,7 +120,7 @@ def _require_rate(rate: Any) -> None:
 @sheet_function(steps=8)
 def ipmt(
     budget: Budget, rate: Amount, period: Amount, periods: Amount, present: Amount, future: Amount = 0, due: Due = False
-) -> Any:
+) -> Amount:
     """The interest within the payment of one period, counted from 1.
 
     > =ROUND(IPMT(6%/12, 2, 360, 200000), 2)
@@ -141,7 +141,7 @@ def ipmt(
 @sheet_function(steps=10)
 def ppmt(
     budget: Budget, rate: Amount, period: Amount, periods: Amount, present: Amount, future: Amount = 0, due: Due = False
-) -> Any:
+) -> Amount:
     """The principal within the payment of one period, counted from 1.
 
     > =ROUND(PPMT(6%/12, 1, 360, 200000), 2)
@@ -201,7 +201,7 @@ def _require_both_signs(amounts: list[float]) -> None:
 
 
 @sheet_function()
-def npv(budget: Budget, rate: Amount, *amounts: Amounts) -> Any:
+def npv(budget: Budget, rate: Amount, *amounts: Amounts) -> Amount:
     """The net present value of amounts that come at the end of each period.
 
     > =NPV(100%, 10, {20, 40})
@@ -229,7 +229,7 @@ def irr(budget: Budget, amounts: Numbers, guess: Number = 0.1) -> float:
 
 
 @sheet_function(steps=4)
-def xnpv(budget: Budget, rate: StrictAmount, amounts: OnlyNumbers, dates: OnlyNumbers) -> Any:
+def xnpv(budget: Budget, rate: StrictAmount, amounts: OnlyNumbers, dates: OnlyNumbers) -> Amount:
     """The net present value, on the first date, of amounts on any dates. The rate is for a year of 365 days.
 
     > =XNPV(100%, {-100, 300}, {46023, 46388})
@@ -266,7 +266,7 @@ def _years_from_first(dates: list[Any], amounts: int) -> list[float]:
 
 
 @sheet_function()
-def sln(cost: Amount, salvage: Amount, life: Amount) -> Any:
+def sln(cost: Amount, salvage: Amount, life: Amount) -> Amount:
     """The straight-line depreciation for one period.
 
     > =SLN(30000, 7500, 10)

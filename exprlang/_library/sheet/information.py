@@ -2,16 +2,18 @@
 
 import math
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Any
 
 from exprlang._core.errors.faults import NA, Fault
+from exprlang._core.parameters import Returned, Role
+from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import NUMERIC, to_amount
 from exprlang._library.sheet.parameters import Cell, Scalar, StrictAmount
 from exprlang._library.sheet.registry import sheet_function
 
 
-@sheet_function(finds_blanks=True)
-def isblank(value: Cell) -> bool:
+@sheet_function()
+def isblank(value: Annotated[Cell, Role.BLANK]) -> bool:
     """Whether the value is a blank, which is a field that holds `None`. Empty text is not.
 
     > =ISBLANK("")
@@ -20,8 +22,8 @@ def isblank(value: Cell) -> bool:
     return value is None
 
 
-@sheet_function(finds_blanks=True)
-def isnumber(value: Cell) -> bool:
+@sheet_function()
+def isnumber(value: Annotated[Cell, Role.BLANK]) -> bool:
     """Whether the value is a number, a date or a time. Text that looks like one is not, nor is NaN or infinity.
 
     > =ISNUMBER("19")
@@ -112,7 +114,7 @@ def isodd(number: StrictAmount) -> bool:
     return int(number) % 2 == 1
 
 
-@sheet_function()
+@sheet_function(gives=results.a_number_or_zero)
 def n(value: Scalar) -> Any:
     """A number as it is, a date's serial number, 1 for TRUE, and 0 for anything else.
 
@@ -122,7 +124,7 @@ def n(value: Scalar) -> Any:
     return to_amount(value) if type(value) in NUMERIC or value is True else 0.0
 
 
-@sheet_function()
+@sheet_function(gives=results.nothing)
 def na() -> Any:
     """The error #N/A, which says that no value is available.
 
@@ -132,8 +134,8 @@ def na() -> Any:
     raise Fault(NA, "the formula gives #N/A")
 
 
-@sheet_function()
-def t(value: Scalar) -> Any:
+@sheet_function(gives=results.text)
+def t(value: Returned[Scalar]) -> Any:
     """Text as it is, and empty text for anything else.
 
     > =T(19)

@@ -7,8 +7,9 @@ from typing import Any
 from exprlang._core.budget import Budget
 from exprlang._core.errors.faults import NA, VALUE, Fault
 from exprlang._core.function import Function, operator
-from exprlang._core.parameters import Value
+from exprlang._core.parameters import Returned, Value
 from exprlang._core.tree import EVERY_OPTION, SELECTOR
+from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import to_logical, to_number
 from exprlang._library.sheet.grids import ARRAYS, grid_of
 from exprlang._library.sheet.parameters import Cell, Logical, Logicals, Scalar, Whole
@@ -18,13 +19,13 @@ from exprlang._library.sheet.registry import sheet_function
 # item by item, when the first argument is a list and all the others are needed.
 
 
-@operator
+@operator("sheet")
 def pick_branch(budget: Budget, test: Value, count: Value) -> Any:
     """False, which is 0, for `then`; True for `otherwise`."""
     return EVERY_OPTION if type(test) in ARRAYS else _or_fault(budget, lambda cell: not to_logical(cell), test)
 
 
-@operator
+@operator("sheet")
 def pick_numbered(budget: Budget, index: Value, count: Value) -> Any:
     if type(index) in ARRAYS:
         return EVERY_OPTION
@@ -41,13 +42,13 @@ def _or_fault(budget: Budget, pick: Callable[[Any], int], value: Any) -> Any:
         return fault
 
 
-def _fallback_picker(caught: Callable[[Any], bool]) -> Function:
+def _fallback_picker(id: str, caught: Callable[[Any], bool]) -> Function:
     def pick_fallback(budget: Budget, value: Value, count: Value) -> int:
         if type(value) in ARRAYS:
             return EVERY_OPTION if any(map(caught, grid_of(value, budget).cells)) else SELECTOR
         return 0 if caught(value) else SELECTOR
 
-    return Function(pick_fallback)
+    return Function(pick_fallback, id=id)
 
 
 def _is_fault(cell: Any) -> bool:
@@ -58,11 +59,15 @@ def _is_na(cell: Any) -> bool:
     return type(cell) is Fault and cell.code == NA
 
 
-PICKERS = {"CHOOSE": pick_numbered, "IFERROR": _fallback_picker(_is_fault), "IFNA": _fallback_picker(_is_na)}
+PICKERS = {
+    "CHOOSE": pick_numbered,
+    "IFERROR": _fallback_picker("sheet.pick_on_error", _is_fault),
+    "IFNA": _fallback_picker("sheet.pick_on_na", _is_na),
+}
 
 
 @sheet_function()
-def if_(test: Logical, then: Cell, otherwise: Cell = False) -> Any:
+def if_(test: Logical, then: Returned[Cell], otherwise: Returned[Cell] = False) -> Any:
     """`then` if the test is true, else `otherwise`.
 
     > =IF(3>2, "yes", 1/0)
@@ -71,7 +76,7 @@ def if_(test: Logical, then: Cell, otherwise: Cell = False) -> Any:
     return then if test else otherwise
 
 
-@operator
+@operator("sheet", gives=results.nothing)
 def no_case() -> Fault:
     return Fault(NA, "no case applies", "add a last case for everything else")
 
@@ -113,7 +118,7 @@ def _position(index: int, count: int) -> int:
 
 
 @sheet_function()
-def choose(index: Whole, *values: Cell) -> Any:
+def choose(index: Whole, *values: Returned[Cell]) -> Any:
     """The value at this position, counting from 1.
 
     > =CHOOSE(2, "a", "b", 1/0)
@@ -123,7 +128,7 @@ def choose(index: Whole, *values: Cell) -> Any:
 
 
 @sheet_function()
-def iferror(value: Cell, fallback: Cell) -> Any:
+def iferror(value: Returned[Cell], fallback: Returned[Cell]) -> Any:
     """The value, or `fallback` if that is an error. A passed limit or a missing field is not caught.
 
     > =IFERROR(1/0, "none")
@@ -133,7 +138,7 @@ def iferror(value: Cell, fallback: Cell) -> Any:
 
 
 @sheet_function()
-def ifna(value: Cell, fallback: Cell) -> Any:
+def ifna(value: Returned[Cell], fallback: Returned[Cell]) -> Any:
     """The value, or `fallback` if that is #N/A.
 
     > =IFNA(#N/A, 0)
@@ -148,7 +153,7 @@ def _some(tests: tuple[bool, ...]) -> tuple[bool, ...]:
     return tests
 
 
-@sheet_function()
+@sheet_function(stops_at=False)
 def and_(*tests: Logicals) -> bool:
     """Whether every test is true. All of them are evaluated.
 
@@ -158,7 +163,7 @@ def and_(*tests: Logicals) -> bool:
     return all(_some(tests))
 
 
-@sheet_function()
+@sheet_function(stops_at=True)
 def or_(*tests: Logicals) -> bool:
     """Whether any test is true. All of them are evaluated.
 

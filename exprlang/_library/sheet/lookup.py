@@ -7,11 +7,14 @@ from typing import Annotated, Any
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
 from exprlang._core.errors.faults import NA, REF, VALUE, Fault
 from exprlang._core.errors.quoting import quoted, shorten
+from exprlang._core.function import Shape
+from exprlang._core.parameters import Compared, Returned
 from exprlang._library.sheet.coercion import NUMERIC, to_text
 from exprlang._library.sheet.grids import Grid, grid_of
 from exprlang._library.sheet.lines import line_up
 from exprlang._library.sheet.parameters import NOT_GIVEN, Anything, Coercion, Logical, Number, Range, Scalar, Whole
 from exprlang._library.sheet.registry import sheet_function
+from exprlang._library.sheet.results import a_looked_up_cell, a_match, a_part
 from exprlang._library.sheet.searching import Search
 
 _SMALLER, _EXACT, _LARGER, _WILDCARD, _REGEX = _MATCH_MODES = range(-1, 4)
@@ -84,8 +87,8 @@ def _beyond(count: int, what: str) -> Fault:
     )
 
 
-@sheet_function(steps=4, gives_reference=True)
-def index(budget: Budget, table: Range, row: Whole, column: Whole = NOT_GIVEN, area: Whole = 1) -> Any:
+@sheet_function(steps=4, gives_reference=True, shape=Shape.AGGREGATE, gives=a_part)
+def index(budget: Budget, table: Returned[Range], row: Whole, column: Whole = NOT_GIVEN, area: Whole = 1) -> Any:
     """The item at a position in a list, or at a row and column of a table, counting from 1. 0 takes them all.
 
     > =INDEX({"a","b","c"}, 2)
@@ -108,7 +111,7 @@ def index(budget: Budget, table: Range, row: Whole, column: Whole = NOT_GIVEN, a
 
 
 @sheet_function(steps=8)
-def match(budget: Budget, value: Scalar, keys: Table, match_type: Number = 1) -> int:
+def match(budget: Budget, value: Compared[Scalar], keys: Compared[Table], match_type: Number = 1) -> int:
     """The position of a value in a list. Type 0 finds it exactly, with wildcards. Type 1 finds the last key that is
     not above it in an ascending list, and -1 the last that is not below it in a descending one.
 
@@ -123,7 +126,9 @@ def match(budget: Budget, value: Scalar, keys: Table, match_type: Number = 1) ->
 
 
 @sheet_function(steps=8, omitted_is_default=True)
-def xmatch(budget: Budget, value: Scalar, keys: Range, match_mode: Whole = 0, search_mode: Whole = 1) -> int:
+def xmatch(
+    budget: Budget, value: Compared[Scalar], keys: Compared[Range], match_mode: Whole = 0, search_mode: Whole = 1
+) -> int:
     """The position of a value in a list. The modes are those of XLOOKUP.
 
     > =XMATCH(35, {40,10,30}, -1)
@@ -134,12 +139,12 @@ def xmatch(budget: Budget, value: Scalar, keys: Range, match_mode: Whole = 0, se
     return place + 1
 
 
-@sheet_function(steps=12, omitted_is_default=True, gives_reference=True)
+@sheet_function(steps=12, omitted_is_default=True, gives_reference=True, shape=Shape.AGGREGATE, gives=a_match)
 def xlookup(
     budget: Budget,
-    value: Scalar,
-    keys: Range,
-    results: Range,
+    value: Compared[Scalar],
+    keys: Compared[Range],
+    results: Returned[Range],
     if_not_found: Anything = NOT_GIVEN,
     match_mode: Whole = 0,
     search_mode: Whole = 1,
@@ -164,8 +169,14 @@ def _require_line(position: int, what: str) -> None:
         raise Fault(VALUE, f"the {what} counts from 1")
 
 
-@sheet_function(steps=8, gives_reference=True)
-def vlookup(budget: Budget, value: Scalar, table: Table, column: Whole, approximate: Logical = True) -> Any:
+@sheet_function(steps=8, gives_reference=True, shape=Shape.AGGREGATE)
+def vlookup(
+    budget: Budget,
+    value: Compared[Scalar],
+    table: Returned[Compared[Table]],
+    column: Whole,
+    approximate: Logical = True,
+) -> Any:
     """Finds a row by its first cell, and gives its cell in `column`. The first cells must ascend, and the last that
     is not above the value is taken; with FALSE, the value is found exactly, in any order and with wildcards.
 
@@ -183,8 +194,10 @@ def vlookup(budget: Budget, value: Scalar, table: Table, column: Whole, approxim
     return table.row(place)[column - 1]
 
 
-@sheet_function(steps=8, gives_reference=True)
-def hlookup(budget: Budget, value: Scalar, table: Table, row: Whole, approximate: Logical = True) -> Any:
+@sheet_function(steps=8, gives_reference=True, shape=Shape.AGGREGATE)
+def hlookup(
+    budget: Budget, value: Compared[Scalar], table: Returned[Compared[Table]], row: Whole, approximate: Logical = True
+) -> Any:
     """Like VLOOKUP, but finds a column by its top cell, and gives its cell in `row`.
 
     > =HLOOKUP("b", {"a","b";1,2}, 2, FALSE)
@@ -199,8 +212,8 @@ def hlookup(budget: Budget, value: Scalar, table: Table, row: Whole, approximate
     return table.row(row - 1)[place]
 
 
-@sheet_function(steps=8, gives_reference=True)
-def lookup(budget: Budget, value: Scalar, keys: Range, results: Range = NOT_GIVEN) -> Any:
+@sheet_function(steps=8, gives_reference=True, shape=Shape.AGGREGATE, gives=a_looked_up_cell)
+def lookup(budget: Budget, value: Compared[Scalar], keys: Compared[Range], results: Returned[Range] = NOT_GIVEN) -> Any:
     """The result for the last of the ascending keys that is not above the value. A table on its own has the keys in
     its first column and the results in its last; or in its first and last rows, if it is wider than it is tall.
 

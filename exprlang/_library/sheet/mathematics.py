@@ -77,7 +77,7 @@ def total(numbers: Sequence[Any]) -> Any:
 
 
 @sheet_function()
-def sum_(*numbers: Amounts) -> Any:
+def sum_(*numbers: Amounts) -> Amount:
     """Adds the numbers. In a field or a list, it skips text, blanks, TRUE and FALSE.
 
     > =SUM({1,2,"x"}, 4)
@@ -89,7 +89,7 @@ def sum_(*numbers: Amounts) -> Any:
 
 
 @sheet_function()
-def sumsq(*numbers: Amounts) -> Any:
+def sumsq(*numbers: Amounts) -> Amount:
     """Adds the squares of the numbers.
 
     > =SUMSQ(3, 4)
@@ -99,7 +99,7 @@ def sumsq(*numbers: Amounts) -> Any:
 
 
 @sheet_function()
-def product(*numbers: Amounts) -> Any:
+def product(*numbers: Amounts) -> Amount:
     """Multiplies the numbers. With no number, it gives 0.
 
     > =PRODUCT({2,3}, 4)
@@ -115,7 +115,7 @@ def _term(cell: Any) -> Any:
 
 
 @sheet_function(steps=4)
-def sumproduct(budget: Budget, *lists: AmountRange) -> Any:
+def sumproduct(budget: Budget, *lists: AmountRange) -> Amount:
     """Multiplies lists of the same shape item by item, and adds the products. Whatever is not a number counts as 0,
     so turn tests into numbers with `--` or `*`.
 
@@ -138,7 +138,7 @@ def sumproduct(budget: Budget, *lists: AmountRange) -> Any:
 
 
 @sheet_function()
-def abs_(number: Amount) -> Any:
+def abs_(number: Amount) -> Amount:
     """The number without its sign.
 
     > =ABS(-2.5)
@@ -148,17 +148,17 @@ def abs_(number: Amount) -> Any:
 
 
 @sheet_function()
-def sign(number: Amount) -> Any:
+def sign(number: Amount) -> int:
     """1 for a positive number, -1 for a negative one, and 0 for zero.
 
     > =SIGN(-0.2)
     -1
     """
-    return (number > 0) - (number < 0)
+    return int(number > 0) - int(number < 0)
 
 
 @sheet_function()
-def mod(number: Amount, divisor: Amount) -> Any:
+def mod(number: Amount, divisor: Amount) -> Amount:
     """The remainder of a division, with the sign of the divisor.
 
     > =MOD(-3, 2)
@@ -175,7 +175,7 @@ def mod(number: Amount, divisor: Amount) -> Any:
 
 
 @sheet_function()
-def quotient(number: StrictAmount, divisor: StrictAmount) -> Any:
+def quotient(number: StrictAmount, divisor: StrictAmount) -> Amount:
     """The whole part of a division.
 
     > =QUOTIENT(-10, 3)
@@ -187,7 +187,7 @@ def quotient(number: StrictAmount, divisor: StrictAmount) -> Any:
 
 
 @sheet_function()
-def power(budget: Budget, base: Amount, exponent: Amount) -> Any:
+def power(budget: Budget, base: Amount, exponent: Amount) -> Amount:
     """The same as `base^exponent`.
 
     > =POWER(2, 10)

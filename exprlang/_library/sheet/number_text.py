@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from exprlang._core.budget import Budget
 from exprlang._core.errors.faults import VALUE, Fault
 from exprlang._core.errors.quoting import quoted, shorten
+from exprlang._core.parameters import Role
 from exprlang._library.sheet.coercion import parse_number, to_amount, to_text
 from exprlang._library.sheet.formats.codes import read_format
 from exprlang._library.sheet.formats.digits import rounded, shown_digits
@@ -34,7 +35,7 @@ def _separator(cell: Any) -> str:
     return given[0]
 
 
-NumberOrText = Annotated[Any, one(_number_or_text)]
+NumberOrText = Annotated[Any, one(_number_or_text), Role.NUMBER]
 FormatCode = Annotated[str, one(_format_code)]
 Separator = Annotated[str | None, one(_separator)]
 
@@ -74,7 +75,7 @@ def fixed(budget: Budget, number: Amount, decimals: Whole = 2, no_commas: Logica
 
 
 @sheet_function()
-def value(text: StrictAmount) -> Any:
+def value(text: Annotated[StrictAmount, Role.PARSED]) -> Amount:
     """The number that the text stands for. It may be a percentage, an amount of money, a date or a time.
 
     > =VALUE("$1,000")
@@ -84,7 +85,9 @@ def value(text: StrictAmount) -> Any:
 
 
 @sheet_function(steps=12, omitted_is_default=True)
-def numbervalue(text: Text, decimal_separator: Separator = None, group_separator: Separator = None) -> float:
+def numbervalue(
+    text: Annotated[Text, Role.PARSED], decimal_separator: Separator = None, group_separator: Separator = None
+) -> float:
     """The number in a text with these separators, which are `.` and `,` unless given. Spaces are ignored.
 
     > =NUMBERVALUE("2.500,27", ",", ".")

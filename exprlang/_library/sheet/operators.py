@@ -8,7 +8,10 @@ from typing import Any
 
 from exprlang._core.budget import Budget
 from exprlang._core.errors.faults import DIV0, NUM, Fault
+from exprlang._core.function import Variant
+from exprlang._core.parameters import Role
 from exprlang._core.values import DECIMALS
+from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import MOMENTS, finite, to_amount, to_decimal, to_number
 from exprlang._library.sheet.date_text import parse_moment
 from exprlang._library.sheet.grids import weigh
@@ -23,7 +26,7 @@ CANCELLATION = 2.0**-50
 """A last sum that is this small beside its operand is rounding noise, and Excel shows it as 0."""
 
 
-def _additive(symbol: str, operation: Callable[[Any, Any], Any], *, last: bool) -> SheetFunction:
+def _additive(operation: Callable[[Any, Any], Any], *, last: bool = False) -> Callable[[Any, Any], Any]:
     def apply(left: Scalar, right: Scalar) -> Any:
         if type(left) in MOMENTS or type(right) in MOMENTS:
             return _shifted(operation, left, right)
@@ -34,7 +37,7 @@ def _additive(symbol: str, operation: Callable[[Any, Any], Any], *, last: bool) 
         total = operation(left, right)
         return 0.0 if last and abs(total) < abs(left) * CANCELLATION else total
 
-    return SheetFunction(apply, symbol)
+    return apply
 
 
 def _shifted(operation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
@@ -56,17 +59,17 @@ def _is_date(cell: Any) -> bool:
     return isinstance(cell, date) or (type(cell) is str and (parse_moment(cell.strip()) or 0) >= _FIRST_LIKELY_DATE)
 
 
-def _multiply(left: Amount, right: Amount) -> Any:
+def _multiply(left: Amount, right: Amount) -> Amount:
     return left * right
 
 
-def _divide(left: Amount, right: Amount) -> Any:
+def _divide(left: Amount, right: Amount) -> Amount:
     if not right:
         raise ZeroDivisionError
     return left / right
 
 
-def power(budget: Budget, base: Amount, exponent: Amount) -> Any:
+def power(budget: Budget, base: Amount, exponent: Amount) -> Amount:
     if not base and exponent <= 0:
         raise Fault(DIV0, "zero has no negative power") if exponent else Fault(NUM, "0^0 has no value")
     if type(base) is Decimal:
@@ -101,27 +104,28 @@ def _comparison(symbol: str, holds: Callable[[int, int], bool]) -> SheetFunction
             weigh(right, budget)
         return holds(not equal(left, right) if equality else compare(left, right), 0)
 
-    return SheetFunction(apply, symbol, steps=2)
+    role = Role.COMPARED if equality else Role.COMPARED | Role.ORDERED
+    return SheetFunction(apply, symbol, id=f"sheet.{holds.__name__}", steps=2, role=role)
 
 
-def _negate(number: Amount) -> Any:
+def _negate(number: Amount) -> Amount:
     return -number
 
 
-def _percent(number: Amount) -> Any:
+def _percent(number: Amount) -> Amount:
     return number / 100
 
 
-ORDERINGS = {"=": op.eq, "<>": op.ne, "<": op.lt, "<=": op.le, ">": op.gt, ">=": op.ge}
-BINARY = {
-    "+": _additive("+", op.add, last=False),
-    "-": _additive("-", op.sub, last=False),
-    "*": SheetFunction(_multiply, "*"),
-    "/": SheetFunction(_divide, "/"),
-    "^": SheetFunction(power, "^"),
-    "&": SheetFunction(_concatenate, "&"),
-} | {symbol: _comparison(symbol, holds) for symbol, holds in ORDERINGS.items()}
-LAST = {"+": _additive("+", op.add, last=True), "-": _additive("-", op.sub, last=True)}
-"""For the formula's very last operation."""
-NEGATE = SheetFunction(_negate, "-")
-PERCENT = SheetFunction(_percent, "%")
+_COMPARISONS = {"=": op.eq, "<>": op.ne, "<": op.lt, "<=": op.le, ">": op.gt, ">=": op.ge}
+ADD = SheetFunction(_additive(op.add), "+", id="sheet.add", role=Role.NUMBER, gives=results.a_sum)
+SUBTRACT = SheetFunction(_additive(op.sub), "-", id="sheet.subtract", role=Role.NUMBER, gives=results.a_difference)
+ADD.vary(Variant.LAST, body=_additive(op.add, last=True))
+SUBTRACT.vary(Variant.LAST, body=_additive(op.sub, last=True))
+MULTIPLY = SheetFunction(_multiply, "*", id="sheet.multiply")
+DIVIDE = SheetFunction(_divide, "/", id="sheet.divide")
+POWER = SheetFunction(power, "^", id="sheet.power")
+CONCATENATE = SheetFunction(_concatenate, "&", id="sheet.concatenate")
+BINARY = {each.name: each for each in (ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, CONCATENATE)}
+BINARY |= {symbol: _comparison(symbol, holds) for symbol, holds in _COMPARISONS.items()}
+NEGATE = SheetFunction(_negate, "-", id="sheet.negate", role=Role.PARSED)
+PERCENT = SheetFunction(_percent, "%", id="sheet.percent")

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 from exprlang._core.budget import Budget
 from exprlang._core.errors.faults import VALUE, Fault
-from exprlang._core.parameters import Reading
+from exprlang._core.parameters import NO_ROLE, Reading, Role
 from exprlang._library.sheet.coercion import MOMENTS, NUMERIC, parse_logical, to_amount, to_logical, to_number, to_text
 from exprlang._library.sheet.grids import ARRAYS, Grid, grid_of, weigh
 
@@ -32,10 +32,9 @@ class Coercion(Reading):
     """If any number of any such parameter is a `Decimal`, they all become one."""
     holds_amounts: bool = False
     """For a range: whether the body computes with its cells, and exactly so only if one is a `Decimal`."""
-    skips_text: bool = False
-    """For a range: whether the body wants its numbers, and passes over its text without an error."""
+    role: Role = NO_ROLE
     stands_in: bool = False
-    """Whether it does so only when the call leaves out its last argument, the range of numbers."""
+    """For a range: whether it is `AGGREGATED` only where the call leaves out its last argument, the numbers."""
     needs_argument: bool = False
     """Whether leaving it empty gives #N/A, unless it has a default."""
     spreads: bool = False
@@ -44,6 +43,10 @@ class Coercion(Reading):
     """If fields differ from typed values here: the types that count the same either way."""
     cycle: "tuple[Coercion, ...]" = ()
     """For `*name`: coercions that its arguments take in turn."""
+
+    @property
+    def takes_faults(self) -> bool:
+        return self.single is _as_it_is
 
 
 def one(coerce: Callable[[Any], Any], *, exact: bool = False) -> Coercion:
@@ -70,6 +73,10 @@ def texts_of(cells: Sequence[Any], budget: Budget) -> list[str]:
 def repeating(*annotations: Any) -> Coercion:
     cycle = tuple(each.__metadata__[0] for each in annotations)
     return Coercion(cycle[0].prepare, cycle=cycle)
+
+
+def _as_it_is(cell: Any) -> Any:
+    return cell
 
 
 def _no_fault(cell: Any) -> Any:
@@ -129,15 +136,17 @@ def _texts(value: Any, budget: Budget) -> list[str]:
     return texts_of(grid_of(value, budget).cells, budget)
 
 
-Cell = Annotated[Any, one(lambda cell: cell)]
+Cell = Annotated[Any, one(_as_it_is), Role.VALUE]
 """One value as it is, even a fault."""
-Scalar = Annotated[Any, one(_no_fault)]
+Scalar = Annotated[Any, one(_no_fault), Role.VALUE]
 """One value as it is."""
-Unweighed = Annotated[Any, Coercion(lambda cell, _: _no_fault(cell), single=_no_fault)]
+Unweighed = Annotated[Any, Coercion(lambda cell, _: _no_fault(cell), single=_no_fault), Role.VALUE]
 """The same, for a body that charges for its size itself."""
 Number = Annotated[float, one(to_number)]
-Amount = Annotated[Any, one(to_amount, exact=True)]
-"""A float, or a `Decimal`. The body runs in our own decimal context, and must not mix in floats of its own."""
+Amount = Annotated[Any, one(to_amount, exact=True), Role.NUMBER]
+"""A float, or a `Decimal`. The body runs in our own decimal context, and must not mix in floats of its own.
+
+As a result: a `Decimal` if any of the amounts is one, and otherwise a float."""
 Whole = Annotated[int, one(_whole)]
 Text = Annotated[str, one(to_text)]
 Logical = Annotated[bool, one(to_logical)]
@@ -145,16 +154,16 @@ Flag = Annotated[bool, one(_flag)]
 """0 or 1."""
 
 StrictNumber = Annotated[float, strict(to_number)]
-StrictAmount = Annotated[Any, strict(to_amount, exact=True)]
+StrictAmount = Annotated[Any, strict(to_amount, exact=True), Role.NUMBER]
 StrictWhole = Annotated[int, strict(_whole)]
 
 Range = Annotated[Grid, Coercion(_range)]
 """Every cell, with its shape. Faults within it are the body's to deal with."""
-AmountRange = Annotated[Grid, Coercion(_range, holds_amounts=True, skips_text=True)]
+AmountRange = Annotated[Grid, Coercion(_range, holds_amounts=True, role=Role.AGGREGATED)]
 """A range whose cells the body adds, multiplies or averages."""
-NumberRange = Annotated[Grid, Coercion(_range, skips_text=True)]
+NumberRange = Annotated[Grid, Coercion(_range, role=Role.AGGREGATED)]
 """A range among whose numbers the body chooses."""
-Anything = Annotated[Any, Coercion(lambda value, _: value)]
+Anything = Annotated[Any, Coercion(lambda value, _: value), Role.VALUE, Role.RETURNED]
 """One value, a fault or a list that is not yet admitted: for a body that only passes it on."""
 Argument = Annotated[
     Any, Coercion(lambda v, budget: grid_of(v, budget) if type(v) in ARRAYS else v, as_typed=frozenset())
@@ -163,13 +172,13 @@ Argument = Annotated[
 
 # In a range these skip blanks, text, TRUE and FALSE; a value that is typed in is coerced.
 _NUMBER_TYPES = frozenset(NUMERIC)
-_NUMERIC_CELLS = Coercion(_numeric_cells, spreads=True, skips_text=True, as_typed=_NUMBER_TYPES)
+_NUMERIC_CELLS = Coercion(_numeric_cells, spreads=True, role=Role.AGGREGATED, as_typed=_NUMBER_TYPES)
 Numbers = Annotated[Any, replace(_NUMERIC_CELLS, prepare=_each(to_number, _numeric_cells))]
 Amounts = Annotated[Any, replace(_NUMERIC_CELLS, prepare=_each(to_amount, _numeric_cells), exact=True)]
-NumericCells = Annotated[Any, _NUMERIC_CELLS]
+NumericCells = Annotated[Any, _NUMERIC_CELLS, Role.RETURNED]
 """Like `Numbers`, but ints, dates and `Decimal`s stay what they are."""
-Logicals = Annotated[Any, Coercion(_logicals, spreads=True, as_typed=_NUMBER_TYPES | {bool})]
-Texts = Annotated[Any, Coercion(_texts, spreads=True)]
+Logicals = Annotated[Any, Coercion(_logicals, spreads=True, as_typed=_NUMBER_TYPES | {bool}), Role.TEST]
+Texts = Annotated[Any, Coercion(_texts, spreads=True), Role.TEXT]
 
 
 def has_decimal(prepared: Any) -> bool:

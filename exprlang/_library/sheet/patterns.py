@@ -7,7 +7,9 @@ from typing import Any
 from exprlang._core.budget import Budget
 from exprlang._core.errors.exceptions import BadValue
 from exprlang._core.errors.faults import NA, VALUE, Fault
+from exprlang._core.parameters import Compared
 from exprlang._library.regex import Match, Pattern, compile_pattern, group, substitute
+from exprlang._library.sheet import results
 from exprlang._library.sheet.parameters import Flag, Text, Whole
 from exprlang._library.sheet.registry import sheet_function
 from exprlang._library.sheet.replacement import Replacement
@@ -26,7 +28,7 @@ def _compiled(budget: Budget, pattern: str, ignores_case: bool) -> Pattern:
 
 
 @sheet_function()
-def regextest(budget: Budget, text: Text, pattern: Text, ignore_case: Flag = False) -> bool:
+def regextest(budget: Budget, text: Compared[Text], pattern: Compared[Text], ignore_case: Flag = False) -> bool:
     """Whether the pattern matches anywhere in the text. Case matters unless `ignore_case` is 1.
 
     > =REGEXTEST("Order 66", "^order [0-9]+$", 1)
@@ -35,8 +37,10 @@ def regextest(budget: Budget, text: Text, pattern: Text, ignore_case: Flag = Fal
     return _compiled(budget, pattern, ignore_case).search(budget, text) is not None
 
 
-@sheet_function()
-def regexextract(budget: Budget, text: Text, pattern: Text, return_mode: Whole = 0, ignore_case: Flag = False) -> Any:
+@sheet_function(gives=results.an_extract)
+def regexextract(
+    budget: Budget, text: Compared[Text], pattern: Compared[Text], return_mode: Whole = 0, ignore_case: Flag = False
+) -> Any:
     """The first match, or #N/A. Return mode 1 gives a list of all the matches, and 2 the groups of the first.
 
     > =REGEXEXTRACT("3 of 12", "[0-9]+")
@@ -71,8 +75,8 @@ def _occurrence(budget: Budget, regex: Pattern, text: str, occurrence: int) -> I
 @sheet_function(steps=4)
 def regexreplace(
     budget: Budget,
-    text: Text,
-    pattern: Text,
+    text: Compared[Text],
+    pattern: Compared[Text],
     replacement: Text,
     occurrence: Whole = 0,
     ignore_case: Flag = False,

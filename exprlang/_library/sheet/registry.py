@@ -10,6 +10,7 @@ from exprlang._core.budget import Budget
 from exprlang._core.errors.exceptions import BadValue, Mismatch
 from exprlang._core.errors.faults import DIV0, NUM, VALUE, Fault
 from exprlang._core.function import Function
+from exprlang._core.parameters import Role
 from exprlang._core.values import DECIMALS
 from exprlang._library.sheet.coercion import out_of_range, to_decimal
 from exprlang._library.sheet.grids import ARRAYS, Grid, item_by_item
@@ -30,18 +31,17 @@ class SheetFunction(Function):
         body: Callable[..., Any],
         name: str | None = None,
         *,
-        steps: int = 0,
+        id: str | None = None,
         omitted_is_default: bool = False,
         gives_reference: bool = False,
-        finds_blanks: bool = False,
+        **traits: Any,
     ) -> None:
-        super().__init__(body, name or body.__name__.removesuffix("_").replace("_", ".").upper(), steps=steps)
+        own = body.__name__.removesuffix("_").replace("_", ".").upper()
+        super().__init__(body, name or own, id=id or f"sheet.{own}", **traits)
         self.omitted_is_default = omitted_is_default
         """What an empty argument, as in `F(1,,3)`, stands for: the parameter's default, or else a blank."""
         self.gives_reference = gives_reference
         """Whether its result counts as a cell, not as a value typed in."""
-        self.finds_blanks = finds_blanks
-        """Whether it is a test that tells a blank from every number."""
         self._coercions = [_coercion(each.reading) for each in self._positional]
         rest = _coercion(self._rest.reading) if self._rest else None
         self._repeated = (rest.cycle or (rest,)) if rest else ()
@@ -50,16 +50,20 @@ class SheetFunction(Function):
         beyond = place - len(self._coercions)
         return self._coercions[place] if beyond < 0 else self._repeated[beyond % len(self._repeated)]
 
-    def takes_items(self, place: int) -> bool:
-        return self.coercion(place).single is None
+    def roles(self, place: int | str, count: int = 0) -> Role:
+        role = super().roles(place)
+        if isinstance(place, int) and place >= self.clocked and self.parameter(place):
+            coercion = self.coercion(place)
+            role |= coercion.role if coercion.single or Role.VALUE in role else coercion.role | Role.ITEMS
+            if coercion.stands_in and count == len(self.parameters):
+                role &= ~Role.AGGREGATED
+        return role
+
+    def pools(self, place: int) -> bool:
+        return super().pools(place) and (self.coercion(place).spreads or self.coercion(place).as_typed is not None)
 
     def keeps_shape(self, place: int) -> bool:
         return self.coercion(place).single is not None
-
-    @property
-    def cell_types(self) -> set[frozenset[type]]:
-        """The `as_typed` of those parameters that tell a field from a typed value."""
-        return {each.as_typed for each in (*self._coercions, *self._repeated) if each.as_typed is not None}
 
     @property
     def usage(self) -> str:
@@ -183,26 +187,12 @@ def _coercion(reading: object) -> Coercion:
 SHEET_FUNCTIONS: dict[str, SheetFunction] = {}
 
 
-def sheet_function(
-    *,
-    steps: int = 2,
-    also: Sequence[str] = (),
-    omitted_is_default: bool = False,
-    gives_reference: bool = False,
-    finds_blanks: bool = False,
-) -> Callable[[_Body], _Body]:
+def sheet_function(*, steps: int = 2, also: Sequence[str] = (), **traits: Any) -> Callable[[_Body], _Body]:
     """Declare a spreadsheet function: `stdev_s` is STDEV.S, and `not_` is NOT. `also` gives it more names."""
 
     def declare(body: _Body) -> _Body:
         for name in (None, *also):
-            function = SheetFunction(
-                body,
-                name,
-                steps=steps,
-                omitted_is_default=omitted_is_default,
-                gives_reference=gives_reference,
-                finds_blanks=finds_blanks,
-            )
+            function = SheetFunction(body, name, steps=steps, **traits)
             SHEET_FUNCTIONS[function.name] = function
         return body
 

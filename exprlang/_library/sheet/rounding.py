@@ -41,7 +41,7 @@ def _decimal_to_places(number: Decimal, digits: int, mode: str) -> Decimal:
 
 
 @sheet_function(steps=4)
-def round_(number: Amount, digits: Whole) -> Any:
+def round_(number: Amount, digits: Whole) -> Amount:
     """Rounds to this many decimal places, with a half going away from zero. Negative `digits` round to tens and up.
 
     > =ROUND(2.675, 2)
@@ -60,7 +60,7 @@ def round_(number: Amount, digits: Whole) -> Any:
 
 
 @sheet_function(steps=4)
-def roundup(number: Amount, digits: Whole) -> Any:
+def roundup(number: Amount, digits: Whole) -> Amount:
     """Rounds away from zero, to this many decimal places.
 
     > =ROUNDUP(-3.141, 2)
@@ -70,7 +70,7 @@ def roundup(number: Amount, digits: Whole) -> Any:
 
 
 @sheet_function(steps=4)
-def rounddown(number: Amount, digits: Whole) -> Any:
+def rounddown(number: Amount, digits: Whole) -> Amount:
     """Rounds towards zero, to this many decimal places.
 
     > =ROUNDDOWN(3.149, 2)
@@ -80,7 +80,7 @@ def rounddown(number: Amount, digits: Whole) -> Any:
 
 
 @sheet_function(steps=4)
-def trunc(number: Amount, digits: Whole = 0) -> Any:
+def trunc(number: Amount, digits: Whole = 0) -> Amount:
     """Cuts off the fraction, or all but `digits` places of it.
 
     > =TRUNC(-8.9)
@@ -90,7 +90,7 @@ def trunc(number: Amount, digits: Whole = 0) -> Any:
 
 
 @sheet_function(steps=4)
-def int_(number: Amount) -> Any:
+def int_(number: Amount) -> Amount:
     """Rounds down to a whole number.
 
     > =INT(-8.1)
@@ -129,7 +129,7 @@ def _away_from_zero(ratio: Any) -> int:
 
 
 @sheet_function(steps=4)
-def mround(number: StrictAmount, multiple: StrictAmount) -> Any:
+def mround(number: StrictAmount, multiple: StrictAmount) -> Amount:
     """Rounds to the nearest multiple, with a half going away from zero. The two must have the same sign.
 
     > =MROUND(1.3, 0.2)
@@ -146,7 +146,7 @@ def _require_direction(name: str, number: Any, multiple: Any) -> None:
 
 
 @sheet_function(steps=4)
-def ceiling(number: Amount, multiple: Amount) -> Any:
+def ceiling(number: Amount, multiple: Amount) -> Amount:
     """Rounds up to a multiple. If both are negative, it rounds away from zero.
 
     > =CEILING(4.42, 0.05)
@@ -159,7 +159,7 @@ def ceiling(number: Amount, multiple: Amount) -> Any:
 
 
 @sheet_function(steps=4)
-def floor(number: Amount, multiple: Amount) -> Any:
+def floor(number: Amount, multiple: Amount) -> Amount:
     """Rounds down to a multiple. If both are negative, it rounds towards zero.
 
     > =FLOOR(0.3, 0.1)
@@ -174,7 +174,7 @@ def floor(number: Amount, multiple: Amount) -> Any:
 
 
 @sheet_function(steps=4, omitted_is_default=True)
-def ceiling_math(number: Amount, multiple: Amount = 1, away_from_zero: Number = 0) -> Any:
+def ceiling_math(number: Amount, multiple: Amount = 1, away_from_zero: Number = 0) -> Amount:
     """Rounds up to a multiple, whatever its sign. With `away_from_zero`, a negative number goes down instead.
 
     > =CEILING.MATH(-5.5, 2)
@@ -186,7 +186,7 @@ def ceiling_math(number: Amount, multiple: Amount = 1, away_from_zero: Number = 
 
 
 @sheet_function(steps=4, omitted_is_default=True)
-def floor_math(number: Amount, multiple: Amount = 1, towards_zero: Number = 0) -> Any:
+def floor_math(number: Amount, multiple: Amount = 1, towards_zero: Number = 0) -> Amount:
     """Rounds down to a multiple, whatever its sign. With `towards_zero`, a negative number goes up instead.
 
     > =FLOOR.MATH(-5.5, 2)
@@ -204,7 +204,7 @@ def _to_parity(number: Any, parity: int) -> Any:
 
 
 @sheet_function(steps=3)
-def even(number: Amount) -> Any:
+def even(number: Amount) -> Amount:
     """Rounds away from zero to an even number.
 
     > =EVEN(-2.1)
@@ -214,7 +214,7 @@ def even(number: Amount) -> Any:
 
 
 @sheet_function(steps=3)
-def odd(number: Amount) -> Any:
+def odd(number: Amount) -> Amount:
     """Rounds away from zero to an odd number.
 
     > =ODD(1.5)

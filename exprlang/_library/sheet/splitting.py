@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
 from exprlang._core.errors.faults import CALC, NA, VALUE, Fault
+from exprlang._core.function import Shape
+from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import to_number
 from exprlang._library.sheet.delimiters import Span, delimiter_spans, find_delimiter
 from exprlang._library.sheet.grids import grid_of
@@ -50,7 +52,7 @@ def _instead(if_not_found: Any) -> Any:
     return "" if if_not_found is None else if_not_found
 
 
-@sheet_function(steps=16, omitted_is_default=True)
+@sheet_function(steps=16, omitted_is_default=True, shape=Shape.SCALAR, gives=results.text_or_fallback)
 def textbefore(
     budget: Budget,
     text: Text,
@@ -72,7 +74,7 @@ def textbefore(
     return text[: span[0]] if span else _instead(if_not_found)
 
 
-@sheet_function(steps=16, omitted_is_default=True)
+@sheet_function(steps=16, omitted_is_default=True, shape=Shape.SCALAR, gives=results.text_or_fallback)
 def textafter(
     budget: Budget,
     text: Text,
@@ -100,7 +102,7 @@ def _pieces(budget: Budget, text: str, delimiters: Sequence[str], ignores_case: 
         start = following
 
 
-@sheet_function(steps=8, omitted_is_default=True)
+@sheet_function(steps=8, omitted_is_default=True, shape=Shape.LIST, gives=results.pieces)
 def textsplit(
     budget: Budget,
     text: Text,

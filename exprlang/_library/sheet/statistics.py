@@ -9,6 +9,8 @@ from typing import Any
 
 from exprlang._core.budget import Budget
 from exprlang._core.errors.faults import DIV0, NA, NUM, Fault
+from exprlang._core.function import Shape
+from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import MOMENTS, NUMERIC, finite, significant, to_amount, to_decimal, to_number
 from exprlang._library.sheet.criteria import number_in
 from exprlang._library.sheet.grids import Grid, weigh
@@ -64,7 +66,7 @@ def _ascending(numbers: Sequence[Any], budget: Budget) -> list[Any]:
 
 
 @sheet_function()
-def average(*numbers: Amounts) -> Any:
+def average(*numbers: Amounts) -> Amount:
     """The arithmetic mean.
 
     > =AVERAGE(1, 2, 6)
@@ -73,7 +75,7 @@ def average(*numbers: Amounts) -> Any:
     return mean(numbers)
 
 
-@sheet_function()
+@sheet_function(shape=Shape.AGGREGATE, gives=results.an_extreme)
 def min_(budget: Budget, *numbers: NumericCells) -> Any:
     """The smallest number or the earliest date; 0 if there is none.
 
@@ -83,7 +85,7 @@ def min_(budget: Budget, *numbers: NumericCells) -> Any:
     return extreme(min, numbers, budget)
 
 
-@sheet_function()
+@sheet_function(shape=Shape.AGGREGATE, gives=results.an_extreme)
 def max_(budget: Budget, *numbers: NumericCells) -> Any:
     """The largest number or the latest date; 0 if there is none.
 
@@ -94,7 +96,7 @@ def max_(budget: Budget, *numbers: NumericCells) -> Any:
 
 
 @sheet_function()
-def median(budget: Budget, *numbers: Amounts) -> Any:
+def median(budget: Budget, *numbers: Amounts) -> Amount:
     """The middle number, or the mean of the middle two.
 
     > =MEDIAN(1, 2, 3, 10)
@@ -105,7 +107,7 @@ def median(budget: Budget, *numbers: Amounts) -> Any:
     return ordered[middle] if odd else mean(ordered[middle - 1 : middle + 1])
 
 
-@sheet_function(steps=6, also=("MODE",))
+@sheet_function(steps=6, also=("MODE",), shape=Shape.AGGREGATE, gives=results.a_number_among)
 def mode_sngl(budget: Budget, *numbers: NumericCells) -> Any:
     """The most frequent number; of several, the one that comes first.
 
@@ -178,7 +180,7 @@ def _ranked(cells: Sequence[Any], place: float, budget: Budget, *, from_top: boo
     return _picked(cells, sizes, ordered[-math.ceil(place) if from_top else math.floor(place) - 1])
 
 
-@sheet_function(steps=6)
+@sheet_function(steps=6, shape=Shape.AGGREGATE, gives=results.a_ranked_number)
 def large(budget: Budget, numbers: NumericCells, place: Number) -> Any:
     """The number or date at this place, counting from the largest.
 
@@ -188,7 +190,7 @@ def large(budget: Budget, numbers: NumericCells, place: Number) -> Any:
     return _ranked(numbers, place, budget, from_top=True)
 
 
-@sheet_function(steps=6)
+@sheet_function(steps=6, shape=Shape.AGGREGATE, gives=results.a_ranked_number)
 def small(budget: Budget, numbers: NumericCells, place: Number) -> Any:
     """The number or date at this place, counting from the smallest.
 
@@ -222,7 +224,7 @@ def _percentile(numbers: Sequence[Any], share: Any, budget: Budget) -> Any:
 
 
 @sheet_function(steps=4, also=("PERCENTILE",))
-def percentile_inc(budget: Budget, numbers: Amounts, share: Amount) -> Any:
+def percentile_inc(budget: Budget, numbers: Amounts, share: Amount) -> Amount:
     """The value at this share, from 0 to 1, of the way through the sorted numbers. It may lie between two of them.
 
     > =PERCENTILE.INC({10,20,30}, 0.75)
@@ -234,7 +236,7 @@ def percentile_inc(budget: Budget, numbers: Amounts, share: Amount) -> Any:
 
 
 @sheet_function(steps=4, also=("QUARTILE",))
-def quartile_inc(budget: Budget, numbers: Amounts, quarter: Amount) -> Any:
+def quartile_inc(budget: Budget, numbers: Amounts, quarter: Amount) -> Amount:
     """The percentile at this many quarters: 0 is the smallest number, 2 the median and 4 the largest.
 
     > =QUARTILE.INC({1,2,4,7,8,9,10,12}, 1)

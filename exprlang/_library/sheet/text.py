@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from exprlang._core.budget import Budget
 from exprlang._core.errors.faults import NA, VALUE, Fault
 from exprlang._core.errors.quoting import quoted, shorten
+from exprlang._core.parameters import Compared
 from exprlang._library.costs import charge_pieces, charge_search
 from exprlang._library.sheet.coercion import LONGEST_TEXT, to_number
 from exprlang._library.sheet.delimiters import find_delimiter
@@ -193,7 +194,7 @@ def clean(text: Text) -> str:
 
 
 @sheet_function(steps=4)
-def exact(first: Text, second: Text) -> bool:
+def exact(first: Compared[Text], second: Compared[Text]) -> bool:
     """Whether two texts are the same. Unlike `=`, it minds case.
 
     > =EXACT("Word", "word")
@@ -209,7 +210,7 @@ def _found_at(index: int, sought: str) -> int:
 
 
 @sheet_function(omitted_is_default=True)
-def find(budget: Budget, sought: Text, text: Text, start: Position = 1) -> int:
+def find(budget: Budget, sought: Compared[Text], text: Compared[Text], start: Position = 1) -> int:
     """Where `sought` first is in the text, or #VALUE!. It minds case and has no wildcards.
 
     > =FIND("m", "Miriam")
@@ -220,7 +221,7 @@ def find(budget: Budget, sought: Text, text: Text, start: Position = 1) -> int:
 
 
 @sheet_function(omitted_is_default=True)
-def search(budget: Budget, sought: Text, text: Text, start: Position = 1) -> int:
+def search(budget: Budget, sought: Compared[Text], text: Compared[Text], start: Position = 1) -> int:
     """Like FIND, but it ignores case. `?` is any character, `*` is any text, and `~` makes the next character plain.
 
     > =SEARCH("R?A", "Miriam")
@@ -240,7 +241,9 @@ def replace(text: Text, start: Position, count: Count, new: Text) -> str:
 
 
 @sheet_function()
-def substitute(budget: Budget, text: Text, old: Text, new: Text, instance: OptionalPosition = None) -> str:
+def substitute(
+    budget: Budget, text: Compared[Text], old: Compared[Text], new: Text, instance: OptionalPosition = None
+) -> str:
     """Puts `new` in the place of each `old`, or only of the one numbered `instance`. It minds case.
 
     > =SUBSTITUTE("1-2-3", "-", "+", 2)

@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection
 
 from exprlang._core.errors import FormulaError, InvalidFormula
 from exprlang._core.limits import Limits
+from exprlang._core.syntax import Syntax
 from exprlang._syntax.hints import other_tools
+from exprlang._syntax.hints.wording import SHEET
 from exprlang._syntax.python import lowering as python
 
 SHEET_HINT = "for spreadsheet syntax, start the formula with `=`"
@@ -16,12 +18,12 @@ _RANGE = re.compile(r"\b[A-Z]{1,3}[0-9]{0,7}:[A-Z]{1,3}[0-9]{0,7}\b")
 _LONGEST_REREAD = 4000
 
 
-def add_hint(error: InvalidFormula, source: str, limits: Limits, hosted: Collection[str], *, sheet: bool) -> None:
+def add_hint(error: InvalidFormula, source: str, limits: Limits, hosted: Collection[str], syntax: Syntax) -> None:
     if len(source) > _LONGEST_REREAD or error.code not in ("syntax", "no-result") or SHEET_HINT in (error.hint or ""):
         return
-    if source.lstrip().startswith("=") != sheet:
+    if source.lstrip().startswith("=") != (syntax is SHEET):
         return  # The environment has chosen the syntax.
-    if sheet:
+    if syntax is SHEET:
         rest = source.lstrip()
         is_about_a_comma = error.span is not None and source[error.span.start : error.span.end] in ",;"
         if not is_about_a_comma and _succeeds(lambda: python.parse(rest[1:].lstrip(), limits, hosted)):

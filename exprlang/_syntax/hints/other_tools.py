@@ -6,6 +6,8 @@ from datetime import date
 from typing import NamedTuple
 
 from exprlang._core.errors.quoting import shorten
+from exprlang._core.syntax import Syntax
+from exprlang._syntax.hints.wording import PYTHON, SHEET
 from exprlang._syntax.tokens import Token
 
 CATALOGUE_HINT = "`exprlang functions` lists them all"
@@ -59,6 +61,11 @@ _FUNCTIONS = {
     )
     for name in names.split()
 }
+SKIPPING_BLANKS = {"sum": "SUM", "mean": "AVERAGE", "median": "MEDIAN", "min": "MIN", "max": "MAX"}
+SKIPPING_BLANKS |= {"stdev": "STDEV.S", "pstdev": "STDEV.P", "variance": "VAR.S", "pvariance": "VAR.P"}
+"""Python's aggregates fail on a blank, which these skip."""
+BY_ARGUMENTS = {("count", 1): "for the number of items, write len(...)"}
+"""For a function of ours that is called with as many arguments as another tool's of that name."""
 _CHOICE = ("write `a if condition else b`", "write IF(test, then, otherwise)")
 _INFIX_WORDS = {
     "then": _CHOICE,
@@ -87,15 +94,15 @@ class Phrase(NamedTuple):
     hint: str
 
 
-def function(name: str, *, sheet: bool) -> str | None:
+def function(name: str, syntax: Syntax) -> str | None:
     """What to write for another tool's function."""
     forms = _FUNCTIONS.get(name.lower().replace("_", ""))
-    return forms[sheet] if forms else None
+    return forms[syntax is SHEET] if forms else None
 
 
 def method(name: str, owner: str) -> str | None:
     """What to write, in Python syntax, for another language's method."""
-    instead = function(name, sheet=False)
+    instead = function(name, PYTHON)
     if instead and instead.isidentifier():
         return f"{instead}({owner}{', ...' * (instead in ('replace', 'startswith', 'endswith'))})"
     return instead and re.sub(r"\b(text|whole|x)\b", lambda _: owner, instead)
@@ -107,13 +114,13 @@ def is_sheet_function(name: str) -> bool:
     return name.upper() in SHEET_FUNCTIONS
 
 
-def phrase(tokens: Sequence[Token], index: int, functions: Container[str], *, sheet: bool) -> Phrase | None:
+def phrase(tokens: Sequence[Token], index: int, functions: Container[str], syntax: Syntax) -> Phrase | None:
     """Another language's phrase at the token that is out of place, which is at `index`."""
     if not index or tokens[index].kind == "STRING" == tokens[index - 1].kind:
         return None
     before, token, *rest = tokens[index - 1 :]
     first, word, *later = (each.value.lower() * (each.kind not in ("STRING", "FIELD")) for each in tokens[index - 1 :])
-    language = "a spreadsheet formula" if sheet else "Python"
+    language, sheet = syntax.language, syntax is SHEET
 
     def found(start: Token, end: Token, hints: tuple[str, str]) -> Phrase:
         written = start.value if start is end else f"{start.value} … {end.value}"
@@ -150,7 +157,7 @@ def phrase(tokens: Sequence[Token], index: int, functions: Container[str], *, sh
         return found(token, token, ("", 'write OR(x="a", x="b")'))
     if first == "new" and word == "date" and later[:1] == ["("]:
         return found(before, before, ("write today(), or date(2026, 1, 31)", "write TODAY(), or DATE(2026, 1, 31)"))
-    name = before.value.upper() if sheet else before.value
+    name = syntax.word(before.value)
     if before.kind == "NAME" and name in functions and token.kind in _VALUES and word not in ("and", "or"):
         hint = f"a function needs brackets: {name}({shorten(token.value) if word else '...'})"
         if token.kind == "NAME":
@@ -176,14 +183,14 @@ def _blank_test(words: Sequence[str]) -> int:
     return count if len(words) >= count and words[count - 1] in ("null", "none", "blank", "empty") else 0
 
 
-def date_around(source: str, position: int, *, sheet: bool = False) -> Phrase | None:
+def date_around(source: str, position: int, syntax: Syntax) -> Phrase | None:
     """A date that is written bare, as 2026-01-31 or 31/1/2026, and that covers `position`."""
     for found in _DATE.finditer(source, max(0, position - _LONGEST_DATE), position + _LONGEST_DATE + 1):
         if found.start() <= position < found.end():
             numbers = [int(each) for each in found.groups() if each and each.isdigit()]
             orders = [numbers] if found["iso"] else [[numbers[2], *numbers[:2]], numbers[::-1]]
             calls = dict.fromkeys(
-                f"{'DATE' if sheet else 'date'}({year}, {month}, {day})"
+                f"{syntax.word('date')}({year}, {month}, {day})"
                 for year, month, day in orders
                 if _exists(year, month, day)
             )

@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from exprlang._core.errors import InvalidFormula
 from exprlang._core.limits import Limits, exceeded
 from exprlang._syntax.hints import other_tools
+from exprlang._syntax.hints.wording import PYTHON
 from exprlang._syntax.python.escapes import unescape
 from exprlang._syntax.tokens import Token
 
@@ -90,7 +91,7 @@ class _Lexer:
             yield self._name(text, start)
         elif group == "number":
             if text[0] == "0" and text.replace("_", "").isdigit() and (digits := text.lstrip("0_")):
-                if day := other_tools.date_around(self._source, start):
+                if day := other_tools.date_around(self._source, start, PYTHON):
                     raise self._mistake(day.message, day.start, day.end, day.hint)
                 raise self._mistake("a whole number cannot start with 0", start, end, f'write {digits}, or "{text}"')
             if joined := _JOINED_TO_NUMBER.match(self._source, end):

@@ -12,7 +12,7 @@ from lark import Token, Tree
 from exprlang._core.budget import Budget
 from exprlang._core.errors import InvalidFormula, LimitExceeded
 from exprlang._core.limits import Limits, exceeded
-from exprlang._core.parameters import Parameter
+from exprlang._core.parameters import Parameter, Role
 from exprlang._core.tree import (
     Call,
     Chain,
@@ -39,7 +39,6 @@ from exprlang._library.python.arithmetic import BINARY, UNARY
 from exprlang._library.python.comparison import COMPARISONS
 from exprlang._library.python.containers import make_dict, make_list, make_set, make_tuple, slice_, subscript
 from exprlang._library.python.formatting import concatenate, convert, format_
-from exprlang._library.python.parameters import Key
 from exprlang._syntax.nesting import Nesting
 from exprlang._syntax.python.lexer import tokenize
 from exprlang._syntax.tokens import Parser, Unexpected, extent
@@ -365,7 +364,7 @@ class _Lowering:
 
     def _argument(self, parsed: _Parsed, parameter: Parameter | None) -> Node:
         inner = _ungrouped(parsed)
-        if parameter is None or parameter.declared.annotation is not Key or _rule(inner) not in ("NAME", "function"):
+        if parameter is None or Role.FUNCTION not in parameter.role or _rule(inner) not in ("NAME", "function"):
             return self.value(parsed, consumed=parameter is not None and parameter.reading.consumes)
         at, slot = extent(inner), next(self._slots)
         if _rule(inner) == "NAME":

@@ -14,6 +14,7 @@ from exprlang._core.errors import InvalidFormula, LimitExceeded
 from exprlang._core.errors.exceptions import Mismatch
 from exprlang._core.errors.faults import NA
 from exprlang._core.errors.quoting import closest, shorten
+from exprlang._core.function import Variant
 from exprlang._core.limits import Limits, exceeded
 from exprlang._core.tree import Call, Chain, Choice, Constant, Field, HostCall, Let, Link, Node, Now, Stretch, Variable
 from exprlang._core.types import ANY, Type
@@ -23,11 +24,12 @@ from exprlang._library.sheet import SHEET_FUNCTIONS
 from exprlang._library.sheet.boundary import Step, as_cell, export, finish, follow, make_fault
 from exprlang._library.sheet.coercion import is_whole, parse_logical
 from exprlang._library.sheet.logic import PICKERS, no_case, pick_branch
-from exprlang._library.sheet.operators import BINARY, LAST, NEGATE, PERCENT
+from exprlang._library.sheet.operators import BINARY, NEGATE, PERCENT
 from exprlang._library.sheet.registry import OMITTED, SheetFunction
 from exprlang._schema.annotations import field_type, optional_steps
 from exprlang._schema.fields import Schema
 from exprlang._syntax.hints import other_tools
+from exprlang._syntax.hints.wording import SHEET
 from exprlang._syntax.nesting import Nesting
 from exprlang._syntax.sheet.lexer import ARRAY_PART, tokenize, unquote
 from exprlang._syntax.tokens import Parser, Token, Unexpected, after_sign, extent
@@ -64,6 +66,10 @@ def parse(source: str, limits: Limits, host_functions: Collection[str], options:
     return _Lowering(source, limits, host_functions, options).formula(tree.children[0])
 
 
+def function_name(written: str) -> str:
+    return written.upper().removeprefix("_XLFN.").removeprefix("_XLWS.")
+
+
 def _unexpected(source: str, tokens: list[Token], found: Token | None) -> InvalidFormula:
     if not tokens:
         return InvalidFormula("the formula is empty", hint="for example: =Price*Quantity")._at(source, 0, len(source))
@@ -72,7 +78,7 @@ def _unexpected(source: str, tokens: list[Token], found: Token | None) -> Invali
         advice = f"add a field or a value, or remove the `{last.value}`"
         return InvalidFormula(f"a value is missing after `{last.value}`", hint=advice)._at(source, last.start, last.end)
     place = next(place for place, token in enumerate(tokens) if token.start == found.start)
-    if phrase := other_tools.phrase(tokens, place, SHEET_FUNCTIONS, sheet=True):
+    if phrase := other_tools.phrase(tokens, place, SHEET_FUNCTIONS, SHEET):
         return InvalidFormula(phrase.message, hint=phrase.hint)._at(source, phrase.start, phrase.end)
     before, text = tokens[max(0, place - 1)], shorten(source[found.start : found.end])
     hint = f"add a field or a value, or remove the `{text}`"
@@ -113,7 +119,7 @@ class _Lowering:
         node = self._value(parsed)
         if isinstance(node, Chain) and isinstance(parsed, Tree) and parsed.data == "sum":
             *links, last = node.links
-            node = replace(node, links=(*links, replace(last, function=LAST[last.function.name])))
+            node = replace(node, links=(*links, replace(last, function=last.function.variants[Variant.LAST])))
         return Call(*extent(parsed), finish, (node,))
 
     def _value(self, parsed: _Parsed) -> Node:
@@ -222,7 +228,7 @@ class _Lowering:
 
     def _call(self, parts: Sequence[_Parsed], at: Stretch) -> Node:
         written = parts[0].value
-        name = written.upper().removeprefix("_XLFN.").removeprefix("_XLWS.")
+        name = function_name(written)
         arguments: list[_Parsed | None] = [None] * (len(parts) > 3)
         for part in parts[2:-1]:
             if not isinstance(part, Tree) and part.type == "COMMA":
@@ -257,7 +263,7 @@ class _Lowering:
             match = closest(name, [*SHEET_FUNCTIONS, *self._host_functions])
             hint = f"did you mean {match}?" if match else other_tools.CATALOGUE_HINT
             owner, _, member = self._source[slice(*name_at)].rpartition(".")
-            if instead := other_tools.function(member, sheet=True):
+            if instead := other_tools.function(member, SHEET):
                 hint = f"write {instead}"
             elif owner and member.upper() in SHEET_FUNCTIONS:
                 first = "" if owner.lower() == "math" else shorten(owner) + ", " * bool(given)

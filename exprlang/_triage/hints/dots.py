@@ -9,6 +9,7 @@ from exprlang._core.tree import Between
 from exprlang._core.types import SEQUENCES, Type
 from exprlang._library.python.guest import MODULES
 from exprlang._syntax.hints import other_tools
+from exprlang._syntax.hints.wording import PYTHON
 from exprlang._triage.dots import Dots, is_interpreters
 from exprlang._triage.members import VALUE_METHODS, module_members, no_such_member
 from exprlang._triage.origins import LONGEST_TRAIL
@@ -40,7 +41,7 @@ class DotErrors:
         if self._dots.is_foreign_module(node.parts[0]):
             instead = node.name.lower() if node.name.lower() in self._functions else None
             instead = f"{instead}({'...' * bool(node.is_called and node.parent.arguments)})" if instead else None
-            if instead := instead or other_tools.function(node.name, sheet=False):
+            if instead := instead or other_tools.function(node.name, PYTHON):
                 message = f"there is no `{owner}` here: functions stand on their own"
                 return self._text.mistake(node, message, f"write {instead}", code="dot-on-field")
         declared = self._dots.type_of(node.parts[0]).without_none()

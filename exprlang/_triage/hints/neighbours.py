@@ -11,6 +11,7 @@ from exprlang._core.tree import Between
 from exprlang._library.python import FUNCTIONS
 from exprlang._syntax.hints import other_tools
 from exprlang._syntax.hints.other_syntax import SHEET_HINT
+from exprlang._syntax.hints.wording import PYTHON
 from exprlang._syntax.tokens import Token
 from exprlang._triage.layout import CLOSER_OF, CLOSERS, HEADERS
 from exprlang._triage.text import BROKEN_LINE_HINT, Text
@@ -149,7 +150,7 @@ class _Hints:
         return None
 
     def foreign_phrase(self) -> InvalidFormula | None:
-        if self._opener == "{" or not (found := other_tools.phrase(self._tokens, self._index, FUNCTIONS, sheet=False)):
+        if self._opener == "{" or not (found := other_tools.phrase(self._tokens, self._index, FUNCTIONS, PYTHON)):
             return None
         return self._text.mistake(found, found.message, found.hint)
 

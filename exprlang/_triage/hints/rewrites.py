@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable
 from functools import cache
 
-from exprlang._library.decimal.functions import AVERAGES
+from exprlang._core.parameters import Role
 from exprlang._library.python import FUNCTIONS
 from exprlang._triage.dots import Dots
 from exprlang._triage.members import VALUE_METHODS, VALUE_TYPES, fits, module_members
@@ -75,7 +75,7 @@ class Rewrites:
 
     def _of_module(self, module: str, dot: Node) -> str | None:
         function = FUNCTIONS.get(dot.name)
-        if module not in _MIRRORED_MODULES or not function or (self._setting.decimal and function in AVERAGES):
+        if module not in _MIRRORED_MODULES or not function or (self._setting.decimal and function.averages):
             return None
         if dot.is_called:
             return self._call(dot.name, [], dot.parent.arguments)
@@ -154,7 +154,7 @@ class Rewrites:
         is_alone = node is parent.parts[0] and all(each.kind == "keyword" for each in parent.parts[1:])
         if not self._is_librarys(callee.name) or not (is_alone or callee.name == "zip"):
             return False
-        return callee.name == "len" or FUNCTIONS[callee.name].takes_items(0)
+        return Role.ITEMS in FUNCTIONS[callee.name].roles(0)
 
 
 def _whole(dot: Node) -> Node:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
+from itertools import product
 from typing import Any, TypeVar
 
 from exprlang._backends.codegen.builder import EXACT_KINDS, SIZED, Builder, Operand, unsized
 from exprlang._backends.codegen.pricing import Unfit
-from exprlang._core.function import Function
+from exprlang._core.function import Function, Variant
 from exprlang._library.costs import ByLength
 
 _TRUSTED_RESULTS = (bool, int, float, str)
@@ -71,22 +72,26 @@ def require(condition: object) -> None:
 
 Form = Callable[[Site], Operand]
 _Form = TypeVar("_Form", bound=Form)
-_FORMS: dict[Function, list[Form]] = {}
+FORMS: dict[tuple[str, Variant], list[Form]] = {}
 
 
-def form(*functions: Function) -> Callable[[_Form], _Form]:
-    """Declare a way to compile calls of these functions. It raises `Unfit` for operands that it does not cover."""
+def form(library: str, words: str, *variants: Variant) -> Callable[[_Form], _Form]:
+    """Declare a way to compile the functions with these ids, or with `*` all those of the library, after their own.
+
+    It raises `Unfit` for operands that it does not cover.
+    """
 
     def declare(make: _Form) -> _Form:
-        for function in functions:
-            _FORMS.setdefault(function, []).append(make)
+        for word, variant in product(words.split(), variants or [Variant.USUAL]):
+            FORMS.setdefault((f"{library}.{word}", variant), []).append(make)
         return make
 
     return declare
 
 
 def compile_call(site: Site) -> Operand:
-    for make in (*_FORMS.get(site.function, ()), _direct):
+    id, variant = site.function.id, site.function.variant
+    for make in (*FORMS.get((id, variant), ()), *FORMS.get((f"{site.function.library}.*", variant), ()), _direct):
         if operand := site.builder.attempt(lambda: make(site)):  # noqa: B023
             return replace(operand, place=site.place)
     return site.observed(site.checked(site.operands))

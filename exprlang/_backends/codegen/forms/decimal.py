@@ -2,42 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import timedelta
 from decimal import ROUND_HALF_UP, Decimal
-from types import NoneType
 from typing import Any
 
 from exprlang._backends.codegen.builder import EXACT_KINDS, Operand
 from exprlang._backends.codegen.forms import Site, accepted, compile_call, form, require
-from exprlang._backends.codegen.forms.operators import WHOLE, beside, whole_result
-from exprlang._backends.codegen.forms.sheet import direct_exact, faultless, pay_for_call
+from exprlang._backends.codegen.forms.operators import beside, whole_result
 from exprlang._backends.codegen.pricing import Price
 from exprlang._backends.codegen.profile import FEW_DIGITS, merge
+from exprlang._core.function import Variant
+from exprlang._core.parameters import Role
 from exprlang._core.values import CONTAINERS, DECIMALS
-from exprlang._library.decimal import numbers, sheet
-from exprlang._library.decimal.operations import (
-    ARITHMETIC,
-    DATA,
-    LOOKUPS,
-    MAY_EQUAL_FLOATS,
-    NUMBER,
-    SEARCHES,
-    Conversion,
-)
-from exprlang._library.python import FUNCTIONS
-from exprlang._library.python.arithmetic import BINARY, DECIMAL_OPERATIONS
-from exprlang._library.sheet import SHEET_FUNCTIONS
-from exprlang._library.sheet.operators import PERCENT
+from exprlang._library.decimal import numbers
+from exprlang._library.decimal.python import MAY_EQUAL_FLOATS, Conversion
+from exprlang._library.python.arithmetic import DECIMAL_OPERATIONS
 
-_USUAL = {swapped: usual for usual, swapped in (ARITHMETIC | LOOKUPS | SEARCHES).items()}
 _FLOORING = {"//": numbers.floor_divide, "%": numbers.modulo}
 
 
 def _as_usual(site: Site) -> Operand:
-    return compile_call(replace(site, function=_USUAL[site.function]))
+    return compile_call(replace(site, function=site.function.usual))
 
 
-@form(DATA, NUMBER, sheet.CELLS, sheet.RESULT, sheet.REAL_RESULT)
+@form("decimal", "*")
 def _convert(site: Site) -> Operand:
     (value,), conversion = site.operands, site.function
     assert isinstance(conversion, Conversion)
@@ -46,7 +34,7 @@ def _convert(site: Site) -> Operand:
         return value
     site.builder.spend(Price(0, numbers.DECIMAL_BYTES))
     convert = conversion.convert
-    if conversion is sheet.CELLS:
+    if conversion.id == "decimal.cells":
         value, convert = site.builder.guard(value, "type(first) is real and x - x", real=float), numbers.from_float
     if value.kinds == {float}:
         code = site.call(convert, value)
@@ -59,9 +47,9 @@ def _convert(site: Site) -> Operand:
     return Operand(code, merge(others, {Decimal: FEW_DIGITS}), site.place)
 
 
-@form(*LOOKUPS.values(), *SEARCHES.values())
+@form("python", "subscript get in not_in", Variant.RAW)
 def _find(site: Site) -> Operand:
-    key = site.operands[site.function in LOOKUPS.values()]
+    key = site.operands[Role.KEY in site.function.roles(1)]
     require(not key.kinds & MAY_EQUAL_FLOATS)
     return _as_usual(site)
 
@@ -75,7 +63,7 @@ def _exact_pair(site: Site) -> list[Operand]:
     return operands
 
 
-def _quotient(site: Site, left: Operand, right: Operand) -> Operand:
+def quotient(site: Site, left: Operand, right: Operand) -> Operand:
     parts = {"add": DECIMALS.add, "divide": DECIMALS.divide, "zero": numbers.ZERO}
     a, b = beside(left, right, site), beside(right, left, site)
     if type(right.constant) in (int, Decimal) and right.constant:
@@ -83,9 +71,7 @@ def _quotient(site: Site, left: Operand, right: Operand) -> Operand:
     return site.result(site.call(numbers.divide, DECIMALS, a, b), Decimal, FEW_DIGITS)
 
 
-def _whole_or_decimal(
-    site: Site, left: Operand, right: Operand, exactly: Callable[..., Any], most_bits: int
-) -> Operand:
+def whole_or_decimal(site: Site, left: Operand, right: Operand, exactly: Callable[..., Any], most_bits: int) -> Operand:
     """`+`, `-` or `*` where either side may be an int, as in a column that holds both 10 and 10.5."""
     symbol = site.function.name
     sizes = max(1, left.size(int)), max(1, right.size(int))
@@ -99,19 +85,19 @@ def _whole_or_decimal(
     return Operand(code, {int: bits, Decimal: FEW_DIGITS}, site.place)
 
 
-@form(BINARY["+"], BINARY["-"], BINARY["*"])
+@form("python", "add subtract multiply")
 def _mixed(site: Site) -> Operand:
     require(any(Decimal in each.kinds for each in site.operands))
     left, right = _exact_pair(site)
-    return _whole_or_decimal(site, left, right, DECIMAL_OPERATIONS[site.function.name], most_bits=128)
+    return whole_or_decimal(site, left, right, DECIMAL_OPERATIONS[site.function.name], most_bits=128)
 
 
-@form(*ARITHMETIC.values())
+@form("python", "multiply divide floor_divide modulo power", Variant.DECIMAL)
 def _arithmetic(site: Site) -> Operand:
     (left, right), symbol = site.operands, site.function.name
     kinds = left.kinds | right.kinds
     if symbol == "/":
-        return _quotient(site, *_exact_pair(site))
+        return quotient(site, *_exact_pair(site))
     if symbol == "**":
         require(Decimal not in kinds and type(right.constant) is int and right.constant >= 0)
     elif symbol == "*":
@@ -123,7 +109,7 @@ def _arithmetic(site: Site) -> Operand:
     return _as_usual(site)
 
 
-@form(FUNCTIONS["round_half_up"])
+@form("python", "round_half_up")
 def _round_half_up(site: Site) -> Operand:
     site.positional(2)
     number, digits = accepted(site, EXACT_KINDS)
@@ -132,56 +118,3 @@ def _round_half_up(site: Site) -> Operand:
     parts = {"unit": Decimal((0, (1,), -digits.constant)), "mode": ROUND_HALF_UP, "context": DECIMALS}
     number = site.builder.guard(number, "first.is_nan()")
     return site.result(site.code("x.quantize(unit, mode, context)", x=number, **parts), Decimal, FEW_DIGITS)
-
-
-def _amount(site: Site, operand: Operand) -> Operand:
-    require(operand.kinds <= {int, Decimal, NoneType} and operand.size(int) <= sheet.WHOLE_BITS)
-    if NoneType in operand.kinds:
-        code = site.code("0 if (x := value) is None else x", x=site.builder.code.temporary(), value=operand)
-        operand = Operand(code, merge(operand.without_none().sizes, {int: 1}))
-    if Decimal not in operand.kinds or type(operand.constant) is Decimal:
-        return operand
-    failure = "type(first) is kind and not x.is_finite()" if operand.kinds & WHOLE else "not first.is_finite()"
-    return site.builder.guard(operand, failure, kind=Decimal)
-
-
-@form(*sheet.OPERATORS.values())
-def _sheet_arithmetic(site: Site) -> Operand:
-    operands, symbol = faultless(site), site.function.name
-    pay_for_call(site, operands)
-    if symbol == "-" and all(each.kinds == {date} for each in operands):
-        # Before March 1900, serial numbers are a day out.
-        left, right = (site.builder.guard(each, "first.year <= 1900") for each in operands)
-        return site.result(site.code("(a - b).days", a=left, b=right), int, date.max.toordinal().bit_length())
-    left, right = (_amount(site, each) for each in operands)
-    if symbol == "/":
-        return _quotient(site, left, right)
-    exactly = _sheet_product if symbol == "*" else DECIMAL_OPERATIONS[symbol]
-    if {Decimal} not in (left.kinds, right.kinds):
-        return _whole_or_decimal(site, left, right, exactly, most_bits=90 if symbol == "*" else sheet.WHOLE_BITS + 1)
-    return site.result(site.call(exactly, beside(left, right, site), beside(right, left, site)), Decimal, FEW_DIGITS)
-
-
-def _sheet_product(left: Any, right: Any) -> Decimal:
-    return DECIMALS.add(DECIMALS.multiply(left, right), numbers.ZERO)
-
-
-@form(sheet.SWAPS[PERCENT])
-def _percent(site: Site) -> Operand:
-    (number,) = faultless(site)
-    pay_for_call(site, [number])
-    return site.result(site.call(DECIMALS.divide, _amount(site, number), 100), Decimal, FEW_DIGITS)
-
-
-@form(sheet.SWAPS[SHEET_FUNCTIONS["SUM"]])
-def _sum(site: Site) -> Operand:
-    operands = faultless(site)
-    require(1 < len(operands) < 50 and any(each.kinds == {Decimal} for each in operands))
-    pay_for_call(site, operands)
-    total, *rest = (_amount(site, each).code for each in operands)
-    for each in rest:
-        total = site.call(DECIMALS.add, total, each)
-    return site.result(total, Decimal, FEW_DIGITS)
-
-
-form(*set(sheet.SWAPS.values()))(direct_exact)

@@ -17,9 +17,6 @@ from exprlang._core.budget import CHARACTER_BYTES, Budget
 from exprlang._core.dicts import ABSENT
 from exprlang._core.errors.exceptions import BadValue
 from exprlang._core.values import DECIMALS
-from exprlang._library.python import FUNCTIONS
-from exprlang._library.python.arithmetic import BINARY
-from exprlang._library.python.formatting import concatenate, format_
 from exprlang._library.regex import compile_pattern
 
 _STRFTIME_KINDS = frozenset({date, datetime, time})
@@ -37,7 +34,7 @@ def joined(site: Site, texts: Sequence[Operand]) -> Operand:
     return site.result(ast.JoinedStr(parts), str, sum(text.size(str) for text in texts))
 
 
-@form(BINARY["+"], concatenate)
+@form("python", "add concatenate")
 def _concatenate(site: Site) -> Operand:
     require(all(each.without_none().kinds == {str} for each in site.operands))
     texts = [site.builder.bounded(site.builder.only(each, {str})) for each in site.operands]
@@ -45,7 +42,7 @@ def _concatenate(site: Site) -> Operand:
     return joined(site, texts)
 
 
-@form(format_, FUNCTIONS["str"])
+@form("python", "format str")
 def _format(site: Site) -> Operand:
     value, *rest = site.positional(1, 2)
     spec = rest[0].constant if rest else ""
@@ -60,7 +57,7 @@ def _format(site: Site) -> Operand:
     return site.result(ast.JoinedStr([formatted]), str, max(length, value.size(str)))
 
 
-@form(FUNCTIONS["len"])
+@form("python", "len")
 def _len(site: Site) -> Operand:
     (value,) = accepted(site, frozenset())
     site.pay(value)
@@ -68,7 +65,7 @@ def _len(site: Site) -> Operand:
     return site.result(site.code("len(x)", x=value), int, _LENGTH_BITS if fits else None)
 
 
-@form(FUNCTIONS["abs"])
+@form("python", "abs")
 def _abs(site: Site) -> Operand:
     (number,) = accepted(site, EXACT_KINDS)
     require(number.kinds <= {int, float})
@@ -76,7 +73,7 @@ def _abs(site: Site) -> Operand:
     return Operand(site.call(abs, number), number.sizes)
 
 
-@form(FUNCTIONS["round"])
+@form("python", "round")
 def _round(site: Site) -> Operand:
     site.positional(1, 2)
     number, *digits = accepted(site, EXACT_KINDS)
@@ -93,7 +90,7 @@ def _round(site: Site) -> Operand:
     return site.result(code, float) if number.kinds == {float} else site.observed(code)
 
 
-@form(FUNCTIONS["int"])
+@form("python", "int")
 def _int(site: Site) -> Operand:
     site.positional(1)
     (value,) = accepted(site, SIZED)
@@ -101,7 +98,7 @@ def _int(site: Site) -> Operand:
     return site.builder.bounded(site.result(site.call(int, value), int))
 
 
-@form(FUNCTIONS["min"], FUNCTIONS["max"])
+@form("python", "min max")
 def _extreme(site: Site) -> Operand:
     require(len(site.operands) > 1 and not site.keywords and all(each.kinds <= SCALARS for each in site.operands))
     operands = [site.builder.bounded(each) for each in site.operands]
@@ -115,7 +112,7 @@ def _extreme(site: Site) -> Operand:
     return best
 
 
-@form(FUNCTIONS["coalesce"])
+@form("python", "coalesce")
 def _coalesce(site: Site) -> Operand:
     site.pay(site.builder.literal(None))
     *earlier, result = site.operands
@@ -128,7 +125,7 @@ def _coalesce(site: Site) -> Operand:
     return result
 
 
-@form(FUNCTIONS["get"])
+@form("python", "get")
 def _get(site: Site) -> Operand:
     mapping, key, *default = site.positional(2, 3)
     require(mapping.kinds == {dict} and key.kinds == {str})
@@ -145,7 +142,7 @@ def _get(site: Site) -> Operand:
     )
 
 
-@form(FUNCTIONS["startswith"], FUNCTIONS["endswith"])
+@form("python", "startswith endswith")
 def _affix(site: Site) -> Operand:
     text, affix = site.positional(2)
     require(text.without_none().kinds == {str})
@@ -155,7 +152,7 @@ def _affix(site: Site) -> Operand:
     return site.result(site.code(f"text.{site.function.name}(affix)", text=text, affix=affix), bool)
 
 
-@form(FUNCTIONS["replace"], FUNCTIONS["split"])
+@form("python", "replace split")
 def _search(site: Site) -> Operand:
     site.positional(1, 2, 3)
     text, *constants = accepted(site, SIZED)
@@ -170,7 +167,7 @@ def _search(site: Site) -> Operand:
     return replace(site.result(code, list), items=text.sizes)
 
 
-@form(FUNCTIONS["matches"], FUNCTIONS["fullmatch"])
+@form("python", "matches fullmatch")
 def _matches(site: Site) -> Operand:
     site.positional(2)
     text, pattern = accepted(site, SIZED)

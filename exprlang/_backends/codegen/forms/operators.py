@@ -11,15 +11,14 @@ from exprlang._backends.codegen.pricing import Price
 from exprlang._backends.codegen.profile import FEW_DIGITS, merge
 from exprlang._core.dicts import ABSENT, SMALL_DICT
 from exprlang._core.values import CONTAINERS, DECIMALS
-from exprlang._library.python.arithmetic import BINARY, DECIMAL_OPERATIONS, UNARY, not_
-from exprlang._library.python.comparison import COMPARISONS, in_, is_, is_not, not_in
-from exprlang._library.python.containers import make_dict, make_list, make_tuple, slice_, subscript
+from exprlang._library.python.arithmetic import DECIMAL_OPERATIONS, not_
+from exprlang._library.python.comparison import COMPARISONS, in_, is_
+from exprlang._library.python.containers import make_list, make_tuple
 
 WHOLE = frozenset({bool, int})
 REAL = WHOLE | {float}
 
 _TEMPORAL = frozenset({date, datetime, timedelta})
-_ORDERINGS = [COMPARISONS[symbol] for symbol in ("==", "!=", "<", "<=", ">", ">=")]
 _WIDEST_UNGUARDED_BITS = 128
 
 
@@ -52,10 +51,10 @@ def whole_result(site: Site, operand: Operand, bits: int) -> Operand:
     return site.builder.bounded(replace(operand, sizes={**operand.sizes, int: None}), {int})
 
 
-@form(*BINARY.values())
+@form("python", "add subtract multiply divide floor_divide modulo power bit_and bit_or bit_xor shift_right")
 def _real(site: Site) -> Operand:
     (left, right), symbol = _present(site), site.function.name
-    require(left.kinds | right.kinds <= REAL and symbol != "<<")
+    require(left.kinds | right.kinds <= REAL)
     if {float} in (left.kinds, right.kinds):
         if symbol == "**" and float in right.kinds:
             return site.observed(site.code("a ** b", a=left, b=right))  # It may be complex.
@@ -72,7 +71,7 @@ def _real(site: Site) -> Operand:
     return whole_result(site, Operand(code, dict.fromkeys(others, 0), site.place), bits)
 
 
-@form(*(BINARY[symbol] for symbol in DECIMAL_OPERATIONS if symbol != "**"))
+@form("python", "add subtract multiply divide floor_divide modulo")
 def _decimal(site: Site) -> Operand:
     left, right = _present(site)
     require({Decimal} in (left.kinds, right.kinds) and left.kinds | right.kinds <= WHOLE | {Decimal})
@@ -82,7 +81,7 @@ def _decimal(site: Site) -> Operand:
     return site.result(code, Decimal, FEW_DIGITS)
 
 
-@form(*(BINARY[symbol] for symbol in ("+", "-", "*", "/", "//", "%")))
+@form("python", "add subtract multiply divide floor_divide modulo")
 def _temporal(site: Site) -> Operand:
     left, right = _present(site)
     require((left.kinds <= _TEMPORAL or right.kinds <= _TEMPORAL) and left.kinds | right.kinds <= _TEMPORAL | REAL)
@@ -91,14 +90,12 @@ def _temporal(site: Site) -> Operand:
     return site.observed(site.code(f"a {site.function.name} b", a=left, b=right))
 
 
-@form(*UNARY.values())
+@form("python", "negate plus not")
 def _unary(site: Site) -> Operand:
     if site.function is not_:
         return site.result(site.code("not a", a=site.operands[0]), bool)
     operand, symbol = site.operands[0].without_none(), site.function.name
-    require(
-        symbol != "~" and operand.kinds and (operand.kinds <= {int, float, timedelta} or operand.kinds == {Decimal})
-    )
+    require(operand.kinds and (operand.kinds <= {int, float, timedelta} or operand.kinds == {Decimal}))
     operand = site.builder.bounded(operand, exponent=False)
     site.pay(operand)
     if operand.kinds == {Decimal}:
@@ -116,14 +113,14 @@ def comparable_pair(site: Site, left: Operand, right: Operand) -> tuple[Operand,
     return left, site.builder.bounded(right, unbounded, exponent=False)
 
 
-@form(*_ORDERINGS)
+@form("python", "eq ne lt le gt ge")
 def _compare(site: Site) -> Operand:
     left, right = comparable_pair(site, *site.operands)
     site.pay(left, right)
     return site.result(infix(site, site.function.name, left, right), bool)
 
 
-@form(is_, is_not)
+@form("python", "is is_not")
 def _identity(site: Site) -> Operand:
     left, right = site.operands
     if not isinstance(left.code, ast.Name):  # CPython warns of `is` on whatever it can fold into a literal.
@@ -143,7 +140,7 @@ def _keyed(site: Site, mapping: Operand, key: Operand) -> tuple[Operand, Operand
     return mapping, key
 
 
-@form(in_, not_in)
+@form("python", "in not_in")
 def _contains(site: Site) -> Operand:
     item, container = site.operands[0], site.operands[1].without_none()
     if container.kinds == {str}:
@@ -160,7 +157,7 @@ def _contains(site: Site) -> Operand:
     return site.result(site.code("a in b" if site.function is in_ else "a not in b", a=item, b=container), bool)
 
 
-@form(subscript)
+@form("python", "subscript")
 def _subscript(site: Site) -> Operand:
     container, key = site.operands[0].without_none(), site.operands[1]
     if not (container.kinds and container.kinds <= {list, tuple, str} and key.kinds <= WHOLE):
@@ -169,7 +166,7 @@ def _subscript(site: Site) -> Operand:
     return site.builder.read(site.code("a[b]", a=container, b=key), site.place)
 
 
-@form(slice_)
+@form("python", "slice")
 def _slice(site: Site) -> Operand:
     text, bounds = site.operands[0].without_none(), site.operands[1].constant
     require(text.kinds == {str} and bounds is not ABSENT)
@@ -180,7 +177,7 @@ def _slice(site: Site) -> Operand:
     return site.result(site.code("a[b]", a=text, b=slice(*bounds)), str, text.size(str))
 
 
-@form(make_list, make_tuple)
+@form("python", "make_list make_tuple")
 def _sequence(site: Site) -> Operand:
     site.pay(*[site.builder.literal(None)] * len(site.operands))
     if site.function is make_tuple and all(each.constant is not ABSENT for each in site.operands):
@@ -192,7 +189,7 @@ def _sequence(site: Site) -> Operand:
     return replace(site.result(code, kind), items=merge(*(each.sizes for each in site.operands)))
 
 
-@form(make_dict)
+@form("python", "make_dict")
 def _dict(site: Site) -> Operand:
     keys, values = site.operands[::2], site.operands[1::2]
     require(all(key.constant is not ABSENT for key in keys))

@@ -14,8 +14,7 @@ from exprlang._backends.codegen.pricing import Price, measure, worst_case
 from exprlang._backends.codegen.profile import Sizes, merge
 from exprlang._core.dicts import ABSENT
 from exprlang._core.values import DECIMALS
-from exprlang._library.python import FUNCTIONS
-from exprlang._library.python.comparison import COMPARISONS, in_, not_in
+from exprlang._library.python.comparison import COMPARISONS, in_
 
 _Arrange = Callable[[Any], list[Any]]
 
@@ -74,7 +73,7 @@ def _spilled(site: Site) -> list[Operand]:
     return [site.builder.spill(each) for each in site.operands]
 
 
-@form(FUNCTIONS["list"])
+@form("python", "list")
 def _list(site: Site) -> Operand:
     site.positional(1)
     require(site.operands[0].lazy)
@@ -83,7 +82,7 @@ def _list(site: Site) -> Operand:
     return replace(items, lazy=False)
 
 
-@form(FUNCTIONS["sum"])
+@form("python", "sum")
 def _sum(site: Site) -> Operand:
     site.positional(1)
     (items,) = _spilled(site)
@@ -96,7 +95,7 @@ def _sum(site: Site) -> Operand:
     return Operand(site.call(sum, items), merge({int: bits}, {float: 0} if float in sizes else {}))
 
 
-@form(FUNCTIONS["min"], FUNCTIONS["max"], FUNCTIONS["sorted"])
+@form("python", "min max sorted")
 def _ordering(site: Site) -> Operand:
     require(len(site.operands) == 1 + len(site.keywords))
     items, *options = _spilled(site)
@@ -113,7 +112,7 @@ def _ordering(site: Site) -> Operand:
     return site.observed(code) if keys else Operand(code, merge(sizes, *(each.sizes for each in options)))
 
 
-@form(FUNCTIONS["join"])
+@form("python", "join")
 def _join(site: Site) -> Operand:
     site.positional(2)
     separator, items = sorted(_spilled(site), key=_is_sequence)
@@ -122,7 +121,7 @@ def _join(site: Site) -> Operand:
     return site.result(site.code("a.join(b)", a=separator, b=items), str)
 
 
-@form(in_, not_in)
+@form("python", "in not_in")
 def _search(site: Site) -> Operand:
     builder, (sought, items) = site.builder, site.operands
     require(_is_sequence(items) and items.constant is ABSENT and sought.kinds <= SCALARS)

@@ -2,10 +2,9 @@
 
 from exprlang._backends.codegen.builder import SCALARS, Operand
 from exprlang._backends.codegen.forms import Site, form, require
-from exprlang._schema.returns import conform
 
 
-@form(conform)
+@form("core", "conform")
 def _conform(site: Site) -> Operand:
     value, wanted, _ = site.operands
     require(wanted.constant.choices is None and value.kinds <= wanted.constant.kinds & SCALARS)

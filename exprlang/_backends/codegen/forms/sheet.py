@@ -19,15 +19,14 @@ from exprlang._backends.codegen.runtime import Miss
 from exprlang._core.budget import CHARACTER_BYTES, OBJECT_BYTES
 from exprlang._core.dicts import ABSENT
 from exprlang._core.errors.faults import Fault
+from exprlang._core.function import Variant
 from exprlang._core.tree import SELECTOR
 from exprlang._core.values import DECIMALS
 from exprlang._library.python.arithmetic import DECIMAL_OPERATIONS
-from exprlang._library.sheet import SHEET_FUNCTIONS
-from exprlang._library.sheet.boundary import AsCell, as_cell, export, finish, follow
+from exprlang._library.sheet.boundary import AsCell
 from exprlang._library.sheet.coercion import is_whole, significant, to_amount, to_decimal, to_number, to_text
 from exprlang._library.sheet.grids import weigh
-from exprlang._library.sheet.logic import PICKERS, pick_branch
-from exprlang._library.sheet.operators import BINARY, CANCELLATION, LAST, NEGATE, ORDERINGS, PERCENT
+from exprlang._library.sheet.operators import CANCELLATION
 from exprlang._library.sheet.parameters import PARSING_STEPS, Amounts, Numbers, NumericCells
 from exprlang._library.sheet.registry import TEXT_GROWTH, SheetFunction
 
@@ -88,7 +87,7 @@ def _float(site: Site, operand: Operand, *, finite: bool) -> ast.expr:
     return site.code("x * 1.0", x=code) if int in operand.kinds and operand.constant is ABSENT else code
 
 
-@form(*(BINARY[symbol] for symbol in "+-*/"), *LAST.values())
+@form("sheet", "add subtract multiply divide", Variant.USUAL, Variant.LAST)
 def _arithmetic(site: Site) -> Operand:
     left, right = faultless(site)
     require(left.kinds | right.kinds <= _NUMBERS)
@@ -96,7 +95,7 @@ def _arithmetic(site: Site) -> Operand:
     symbol = site.function.name
     a = (_number if int not in right.kinds or right.constant is not ABSENT else _float)(site, left, finite=False)
     b = _number(site, right, finite=symbol == "/")
-    if site.function not in LAST.values():
+    if site.function.variant is not Variant.LAST:
         return _finite(site, site.code(f"a {symbol} b", a=a, b=b))
     names = {"x": site.builder.code.temporary(), "total": site.builder.code.temporary()}
     template = f"0.0 if size(total := (x := a) {symbol} b) < size(x) * noise else total"
@@ -112,7 +111,7 @@ def _decimal(site: Site, operand: Operand, convert: Callable[[float], float] = f
     return operand.code
 
 
-@form(*(BINARY[symbol] for symbol in "+-*/"), *LAST.values())
+@form("sheet", "add subtract multiply divide", Variant.USUAL, Variant.LAST)
 def _exact_arithmetic(site: Site) -> Operand:
     operands = faultless(site)
     require(any(each.kinds == {Decimal} for each in operands))
@@ -140,7 +139,7 @@ def _difference(left: float, right: float) -> float:
     return (significant(left) > significant(right)) - (significant(left) < significant(right))
 
 
-@form(*(BINARY[symbol] for symbol in ORDERINGS))
+@form("sheet", "eq ne lt le gt ge")
 def _compare_with_constant(site: Site) -> Operand:
     (value, other), symbol = site.operands, _PYTHON_SYMBOLS.get(site.function.name, site.function.name)
     require(value.kinds == {type(other.constant)})
@@ -153,7 +152,7 @@ def _compare_with_constant(site: Site) -> Operand:
     return site.result(site.code(template, first=first, x=again, text=other, most=len(folded), folded=folded), bool)
 
 
-@form(*(BINARY[symbol] for symbol in ORDERINGS))
+@form("sheet", "eq ne lt le gt ge")
 def _compare(site: Site) -> Operand:
     left, right = faultless(site)
     pay_for_call(site, [left, right])
@@ -182,7 +181,7 @@ def _folded(site: Site, text: Operand) -> ast.expr:
     return site.code("(x or '').casefold()" if NoneType in text.kinds else "x.casefold()", x=text)
 
 
-@form(BINARY["&"])
+@form("sheet", "concatenate")
 def _concatenate(site: Site) -> Operand:
     operands = faultless(site)
     require(not any(Decimal in each.kinds for each in operands))
@@ -194,7 +193,7 @@ def _text(site: Site, operand: Operand) -> Operand:
     return site.result(site.call(to_text, operand), str, max(operand.size(str), _LONGEST_NUMBER_TEXT))
 
 
-@form(SHEET_FUNCTIONS["AND"], SHEET_FUNCTIONS["OR"], SHEET_FUNCTIONS["XOR"])
+@form("sheet", "AND OR XOR")
 def _logic(site: Site) -> Operand:
     require(all(each.kinds == {bool} for each in site.operands) and len(site.operands) < 50)
     site.pay(*site.operands)
@@ -204,12 +203,11 @@ def _logic(site: Site) -> Operand:
     return site.result(code, bool)
 
 
-@form(*SHEET_FUNCTIONS.values(), *BINARY.values(), *LAST.values(), NEGATE, PERCENT)
+@form("sheet", "*", Variant.USUAL, Variant.LAST)
 def _direct(site: Site) -> Operand:
     """The body itself, on arguments that are coerced in line."""
-    function, operands = site.function, faultless(site)
+    function, operands = _callable(site), faultless(site)
     require(not any(Decimal in each.kinds for each in operands))
-    assert isinstance(function, SheetFunction)
     arguments = [_coerced(site, _coercion(function, place, each), each) for place, each in enumerate(operands)]
     pay_for_call(site, operands)
     result = site.observed(site.call(function.body, *_budget(site), *arguments))
@@ -218,11 +216,10 @@ def _direct(site: Site) -> Operand:
     return site.builder.guard(result, "type(first) is real and x - x", real=float) if float in result.kinds else result
 
 
-@form(*SHEET_FUNCTIONS.values(), *BINARY.values(), NEGATE, PERCENT)
-def direct_exact(site: Site) -> Operand:
+@form("sheet", "*", Variant.USUAL, Variant.DECIMAL)
+def _direct_exact(site: Site) -> Operand:
     """The same where a `Decimal` makes the arithmetic exact."""
-    function, operands = site.function, faultless(site)
-    assert isinstance(function, SheetFunction)
+    function, operands = _callable(site), faultless(site)
     coercions = list(map(function.coercion, range(len(operands))))
     pairs = list(zip(coercions, operands, strict=True))
     require(function.returns is not str and all(coercion.single for coercion in coercions))
@@ -231,6 +228,12 @@ def direct_exact(site: Site) -> Operand:
     require(site.builder.profile.at(site.place).keys() <= {Decimal, bool})
     pay_for_call(site, operands)
     return site.observed(site.call(_exactly, function.body, *_budget(site), *arguments))
+
+
+def _callable(site: Site) -> SheetFunction:
+    if not isinstance(site.function, SheetFunction):
+        raise Unfit
+    return site.function
 
 
 def _amount(site: Site, operand: Operand) -> ast.expr:
@@ -271,14 +274,14 @@ def _coerced(site: Site, coerce: Callable[[Any], Any] | None, operand: Operand) 
     return operand.code if coerce is to_text and operand.kinds == {str} else site.call(coerce, operand)
 
 
-@form(pick_branch)
+@form("sheet", "pick_branch")
 def _pick_branch(site: Site) -> Operand:
     require(site.operands[0].kinds <= _NUMBERS | {bool})
     site.pay(*site.operands)
     return site.result(site.code("not x", x=site.operands[0]), bool)
 
 
-@form(PICKERS["IFERROR"])
+@form("sheet", "pick_on_error")
 def _pick_fallback(site: Site) -> Operand:
     require(site.operands[0].kinds <= SCALARS | {Fault})
     return site.result(
@@ -286,13 +289,13 @@ def _pick_fallback(site: Site) -> Operand:
     )
 
 
-@form(*{as_cell(each) for function in SHEET_FUNCTIONS.values() for each in function.cell_types})
+@form("sheet", "as_cell")
 def _as_cell(site: Site) -> Operand:
     require(isinstance(site.function, AsCell) and site.operands[0].kinds <= site.function.unchanged)
     return site.operands[0]
 
 
-@form(follow)
+@form("sheet", "follow")
 def _follow(site: Site) -> Operand:
     """Through dicts only, and only while every key is there."""
     builder, (value, step) = site.builder, (site.operands[0], site.operands[1].constant)
@@ -313,7 +316,7 @@ def _narrowed(number: float) -> float:
     return int(number) if is_whole(number) else number
 
 
-@form(finish, export)
+@form("sheet", "finish export")
 def _finish(site: Site) -> Operand:
     (value,) = site.operands
     require(value.kinds & SCALARS and not value.kinds & {list, tuple})

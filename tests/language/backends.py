@@ -1,0 +1,40 @@
+"""The ways to evaluate a case. Each gives the outcome, and fails unless it was the one that served."""
+
+from contextlib import suppress
+
+from exprlang import FormulaError
+from exprlang._backends.codegen.accelerator import Accelerator
+from tests.compiler.running import Compiled
+
+
+class _Counted(Accelerator):
+    runs = 0
+
+    def _interpret(self, *arguments):
+        self.runs += 1
+        return super()._interpret(*arguments)
+
+
+def interpreter(case, program):
+    accelerator = _Counted(program)
+    try:
+        return accelerator.function(many=False)(case.row)
+    finally:
+        assert accelerator.runs == 1, "the interpreter did not run"
+
+
+def compiled(case, program):
+    """Generated code gives every value itself. It decides no error, so there it must give up."""
+    accelerator = Compiled(program, many=False)
+    with suppress(FormulaError):
+        accelerator.evaluate(case.row)
+    cold = accelerator.evaluate.__code__
+    assert accelerator.compile()
+    assert accelerator.evaluate.__code__ is not cold, "no code was generated"
+    accelerator.misses = 0
+    value = accelerator.evaluate(case.row)
+    assert (accelerator.misses == 0) is case.is_compiled, "it is served by generated code unless `only interpreted`"
+    return value
+
+
+BACKENDS = {"interpreter": interpreter, "compiled": compiled}
