@@ -13,7 +13,7 @@ SLOW_TESTS := bench costs docs examples firecracker fuzz packaging playground pr
 	checker/test_soundness.py checker/test_sheet_soundness.py \
 	memory/test_errors.py triage/test_against_cpython.py triage/test_bounds.py
 
-.PHONY: help demo quick test lint docs playground
+.PHONY: help demo quick test lint docs grammars playground
 help:
 	@echo 'make demo           compute fields over an example table'
 	@echo 'make quick          run the tests that matter for most changes, in under two minutes'
@@ -23,6 +23,7 @@ help:
 	@echo 'make test-installs  install from a wheel and a git URL on each of PYTHONS, and run the main job'
 	@echo 'make lint           check style, types and the direction of imports'
 	@echo 'make docs           write the function reference again'
+	@echo 'make grammars       write the parser tables again, after a change to a grammar'
 	@echo 'make bench          measure speed against hand-written Python and other engines'
 	@echo 'make fuzz           run the long property tests and the fuzzers'
 	@echo 'make playground     build the playground again from its sources (needs Node)'
@@ -45,6 +46,9 @@ lint: $(VENV_READY)
 
 docs: $(VENV_READY)
 	$(PYTHON) -X utf8 -m exprlang._library.reference > docs/functions.md
+
+grammars: $(VENV_READY)
+	$(PYTHON) -m tests.structure.grammars
 
 playground:
 	cd escalate/_service/playground/source && npm install --ignore-scripts --no-audit --no-fund \

@@ -1,14 +1,19 @@
 """A small total language for formulas that other people write."""
 
+import typing as _typing
+from importlib import import_module as _import_module
+
 from exprlang._analysis.diagnostics import Analysis, Diagnostic
 from exprlang._api.environment import Environment
 from exprlang._api.formula import Formula
-from exprlang._authoring.complete.suggestion import Suggestion
-from exprlang._authoring.explain.explanation import Explanation
 from exprlang._core.errors import EvaluationError, FormulaError, InvalidFormula, LimitExceeded, OutsideGrammar, Span
 from exprlang._core.limits import Limits
 from exprlang._core.rows import as_row
-from exprlang._sets import FieldSet, Match, Rule, RuleSet, Summary, Verdict
+
+if _typing.TYPE_CHECKING:
+    from exprlang._authoring.explanation import Explanation
+    from exprlang._authoring.suggestion import Suggestion
+    from exprlang._sets import FieldSet, Match, Rule, RuleSet, Summary, Verdict
 
 __all__ = [
     "Analysis",
@@ -39,6 +44,19 @@ _DEFAULT = Environment()
 compile = _DEFAULT.compile
 evaluate = _DEFAULT.evaluate
 
+_LAZY = {"Explanation": "_authoring.explanation", "Suggestion": "_authoring.suggestion"}
+_LAZY |= dict.fromkeys(("FieldSet", "Match", "Rule", "RuleSet", "Summary", "Verdict"), "_sets")
+
 # Tracebacks and pickles name the public place, so private modules stay free to move.
-for _name in {*__all__} - {"compile", "evaluate"}:
+for _name in {*__all__} - {"compile", "evaluate", *_LAZY}:
     globals()[_name].__module__ = __name__
+
+if not _typing.TYPE_CHECKING:  # A type checker would take any misspelt name for one of these.
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, getattr(_import_module(f"{__name__}.{_LAZY[name]}"), name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY})

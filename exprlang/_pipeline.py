@@ -21,6 +21,7 @@ from exprlang._schema.returns import conform
 from exprlang._syntax.hints.wording import SHEET
 from exprlang._syntax.python import lowering as python
 from exprlang._syntax.submission import Submission
+from exprlang._syntax.tokens import LONGEST_REREAD
 
 _OnMistake = Callable[[InvalidFormula], None]
 
@@ -165,7 +166,7 @@ def _declared_type(context: Context, name: str) -> Type | None:
 
 
 def _rewrite_stays_fast(submission: Submission, context: Context, limits: Limits) -> bool:
-    if submission.rewrite is None:
+    if submission.rewrite is None or len(submission.source) > LONGEST_REREAD:
         return False
     source, (start, end) = submission.source, submission.stretch
     try:

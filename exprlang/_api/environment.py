@@ -5,14 +5,12 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, tzinfo
 from functools import partial
 from types import MappingProxyType
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from exprlang._analysis.context import Context
 from exprlang._analysis.diagnostics import Analysis
 from exprlang._api.cache import keep, shelf_for
 from exprlang._api.formula import Compiler, FastFormula, Formula
-from exprlang._authoring.check import analyse, not_text
-from exprlang._authoring.complete.suggestion import Suggestion
 from exprlang._core.budget import Budget
 from exprlang._core.errors.exceptions import BadValue
 from exprlang._core.limits import Limits
@@ -26,6 +24,9 @@ from exprlang._schema.outline import outline_of
 from exprlang._schema.returns import wanted_type
 from exprlang._syntax.hints.wording import PYTHON, SHEET
 from exprlang._syntax.submission import Submission
+
+if TYPE_CHECKING:
+    from exprlang._authoring.suggestion import Suggestion
 
 _DEFAULT_LIMITS = Limits()
 _CLASS_WEIGHT = 5_000  # As a large model's.
@@ -162,7 +163,7 @@ class Environment:
         """Every mistake and likely mistake in the text, and the type of its result. No source makes it raise."""
         return self._analyse(source, returns)
 
-    def complete(self, source: str, offset: int) -> list[Suggestion]:
+    def complete(self, source: str, offset: int) -> "list[Suggestion]":
         """What could be written at `offset`, in characters, best first. The text may be unfinished or wrong."""
         from exprlang._authoring.complete import complete
 
@@ -183,6 +184,8 @@ class Environment:
         strict: bool = True,
         escalates: bool = False,
     ) -> Analysis:
+        from exprlang._authoring.check import analyse, not_text
+
         wanted = wanted_type(returns, decimal=self._decimal)
         if not isinstance(source, str):
             return not_text(source)

@@ -16,7 +16,7 @@ from exprlang._core.syntax import Syntax
 from exprlang._core.tree import Field, HostCall, Node, Stretch, walk
 
 if TYPE_CHECKING:
-    from exprlang._authoring.explain.explanation import Explanation
+    from exprlang._authoring.explanation import Explanation
 
 
 # What an evaluation may use on the event loop's own thread: about a millisecond.

@@ -1,6 +1,5 @@
 """Reading fields from the host's rows."""
 
-import sys
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -10,6 +9,7 @@ from exprlang._core.dicts import ABSENT
 from exprlang._core.errors import EvaluationError, FormulaError
 from exprlang._core.errors.exceptions import HostFailure, UnsupportedValue
 from exprlang._core.errors.quoting import quoted, reference, shorten
+from exprlang._core.values import loaded
 
 Row = Mapping[str, Any]
 
@@ -40,14 +40,9 @@ def as_row(record: object, attributes: Iterable[str]) -> Row:
 
 def _labels(record: Any) -> Container[str] | None:
     """The fields of a row of pandas or NumPy, whose own `name` and `size` are attributes too."""
-    if isinstance(record, _loaded("pandas", "Series")):
+    if isinstance(record, loaded("pandas", "Series")):
         return record.index  # type: ignore[no-any-return]
-    return record.dtype.names if isinstance(record, _loaded("numpy", "void")) else None
-
-
-def _loaded(module: str, name: str) -> Any:
-    """A class of a library that the host has imported, or else no class."""
-    return getattr(sys.modules.get(module), name, ())
+    return record.dtype.names if isinstance(record, loaded("numpy", "void")) else None
 
 
 class _Attributes(Mapping[str, Any]):
@@ -77,7 +72,7 @@ class _Attributes(Mapping[str, Any]):
 
 def require_row(row: object) -> None:
     if type(row) is not dict and not isinstance(row, Mapping):
-        is_series = isinstance(row, _loaded("pandas", "Series"))
+        is_series = isinstance(row, loaded("pandas", "Series"))
         hint = "pass its `.to_dict()`" if is_series else "for an object, use exprlang.as_row"
         raise TypeError(f"a row must be a mapping, not {type(row).__name__}; {hint}")
 

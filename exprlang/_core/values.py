@@ -15,7 +15,6 @@ from itertools import islice
 from operator import is_
 from types import NoneType
 from typing import Any, TypeVar
-from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from exprlang._core.budget import ENTRY_BYTES, ITEM_BYTES, OBJECT_BYTES, SLOT_BYTES, Budget
@@ -63,6 +62,11 @@ _Moment = TypeVar("_Moment", datetime, time)
 def lets_nan_be_ordered() -> bool:
     """Of the thread's decimal context, only this could reach a formula: `<` cannot be given a context of ours."""
     return not decimal.getcontext().traps[decimal.InvalidOperation]
+
+
+def loaded(module: str, name: str) -> Any:
+    """A class of a library that the host has imported, or else no class."""
+    return getattr(sys.modules.get(module), name, ())
 
 
 def describe(value: object) -> str:
@@ -135,11 +139,11 @@ def _admit_scalar(value: Any, budget: Budget) -> Any:
         return _rezone(datetime.combine(date.min, value).timetz())
     if issubclass(kind, timedelta):
         return timedelta.__pos__(value)
-    if issubclass(kind, UUID):
-        return UUID.__str__(value)
-    if (numpy := sys.modules.get("numpy")) and issubclass(kind, numpy.generic):
+    if issubclass(kind, uuid := loaded("uuid", "UUID")):
+        return uuid.__str__(value)
+    if issubclass(kind, loaded("numpy", "generic")):
         return _from_numpy(value)
-    if (pandas := sys.modules.get("pandas")) and value is getattr(pandas, "NA", None):
+    if value is loaded("pandas", "NA"):
         return None
     raise UnsupportedValue(value)
 

@@ -8,7 +8,6 @@ from enum import Enum, Flag
 from functools import cached_property
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
-from uuid import UUID
 
 from exprlang._core.types import (
     ANY,
@@ -24,6 +23,7 @@ from exprlang._core.types import (
     tuple_of,
     union,
 )
+from exprlang._core.values import loaded
 from exprlang._schema.fields import DEEPEST, Schema, is_declaration, schema_of, unwrapped
 
 _SCALARS = (bool, int, float, Decimal, str, datetime, date, time, timedelta)
@@ -122,7 +122,7 @@ def _of_class(kind: type, inner: list[Type], *, is_fixed: bool) -> Type:
         return union(of_constant(member.value) for member in kind) if len(kind) else ANY
     if kind.__module__.startswith("pydantic.") and kind.__name__ in _PYDANTIC_SCALARS:
         return of_kinds(_PYDANTIC_SCALARS[kind.__name__])
-    if issubclass(kind, UUID):
+    if issubclass(kind, loaded("uuid", "UUID")):
         return STR
     if scalar := next((each for each in _SCALARS if issubclass(kind, each)), None):
         return of_kinds(scalar)

@@ -6,3 +6,6 @@ from exprlang._sets.summary import Summary
 from exprlang._sets.verdicts import Verdict
 
 __all__ = ["FieldSet", "Match", "Rule", "RuleSet", "Summary", "Verdict"]
+
+for _name in __all__:
+    globals()[_name].__module__ = "exprlang"

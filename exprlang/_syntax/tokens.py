@@ -1,15 +1,30 @@
 """Tokens, and the bridge that feeds them to a lark LALR parser."""
 
-from collections.abc import Iterable, Iterator
-from importlib.resources import files
-from typing import Any, NamedTuple
+import json
+import os
+import pkgutil
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
+import cachetools
 import lark
 from lark.common import LexerConf
 from lark.lexer import Lexer
 
+from exprlang._core.limits import Limits
+
 Branch = lark.Tree[lark.Token]
 Parsed = Branch | lark.Token
+_Tree = TypeVar("_Tree")
+
+LONGEST_REREAD = 4000
+"""A longer source is not parsed again just for a hint."""
+_LONG_SOURCE = 1000
+_LATEST = cachetools.LRUCache[Any, tuple[int, Any]](64 * 1024, getsizeof=lambda entry: entry[0])  # In characters.
+_KEEPING = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_KEEPING.acquire, after_in_parent=_KEEPING.release, after_in_child=_KEEPING.release)
 
 
 class Token(NamedTuple):
@@ -39,14 +54,20 @@ class _Feed(Lexer):
             yield lark.Token(terminals.get(kind, kind), value, start, end_pos=end)
 
 
-class Parser:
-    """An LALR parser for one of the grammar files in this package. Trees keep every token."""
+OPTIONS: dict[str, Any] = {"parser": "lalr", "lexer": _Feed, "keep_all_tokens": True, "maybe_placeholders": False}
 
-    def __init__(self, grammar: str, **options: Any) -> None:
-        text = files("exprlang").joinpath(grammar).read_text("utf-8")
-        self._lark = lark.Lark(
-            text, parser="lalr", lexer=_Feed, keep_all_tokens=True, maybe_placeholders=False, **options
-        )
+
+class Parser:
+    """The LALR parser of the grammar in a folder of this package, from the tables that `make grammars` stores."""
+
+    def __init__(self, folder: str, **options: Any) -> None:
+        stored = json.loads(pkgutil.get_data("exprlang", f"{folder}/tables.json") or "")
+        front = stored["data"]["parser"]
+        # JSON has no classes, and only text for keys.
+        stored["data"]["options"], front["lexer_conf"]["lexer_type"] = OPTIONS | options, _Feed
+        stored["memo"] = dict(stored["memo"])
+        front["parser"]["states"] = {state: dict(actions) for state, actions in front["parser"]["states"]}
+        self._lark = lark.Lark.load(stored)
         self._kinds = {terminal.name: terminal.pattern.value for terminal in self._lark.terminals}
 
     def parse(self, tokens: Iterable[Token]) -> Branch:
@@ -57,6 +78,14 @@ class Parser:
             if found.type == "$END":
                 raise Unexpected(None) from None
             raise Unexpected(Token(self._kinds.get(found.type, found.type), found.value, *extent(found))) from None
+
+
+def once(parse: Callable[[str, Limits], _Tree]) -> Callable[[str, Limits], _Tree]:
+    """Keeps the trees of the latest long sources, which a set or a command reads under several environments."""
+    kept = cachetools.cached(_LATEST, lambda source, limits: (parse, source, limits.depth), _KEEPING)(
+        lambda source, limits: (len(source), parse(source, limits))
+    )
+    return lambda source, limits: parse(source, limits) if len(source) < _LONG_SOURCE else kept(source, limits)[1]
 
 
 def after_sign(source: str) -> int:

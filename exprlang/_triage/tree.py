@@ -1,6 +1,5 @@
-"""The grammar of all Python, built on first use, and the trees that it gives."""
+"""The grammar of all Python, loaded on first use, and the trees that it gives."""
 
-import threading
 from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
@@ -9,8 +8,6 @@ import lark
 
 from exprlang._core.tree import Stretch
 from exprlang._syntax.tokens import Parser, Token, extent
-
-_BUILDING = threading.Lock()
 
 
 class Node(lark.Tree[lark.Token]):
@@ -74,9 +71,7 @@ class Node(lark.Tree[lark.Token]):
 
 def parse(tokens: list[Token]) -> list[Node]:
     """Every node, each before its parts. Raises `Unexpected`."""
-    with _BUILDING:
-        parser = _parser()
-    root: Any = parser.parse(tokens)
+    root: Any = _parser().parse(tokens)
     root.parent = root
     nodes = list(_linked(root))
     for node in reversed(nodes):
@@ -88,7 +83,7 @@ def parse(tokens: list[Token]) -> list[Node]:
 
 @cache
 def _parser() -> Parser:
-    return Parser("_triage/grammar.lark", tree_class=Node)
+    return Parser("_triage", tree_class=Node)
 
 
 def _linked(root: Node) -> Iterator[Node]:

@@ -10,6 +10,7 @@ import tracemalloc
 from dataclasses import replace
 from importlib.metadata import version
 from statistics import geometric_mean
+from time import perf_counter
 from timeit import Timer
 
 import exprlang
@@ -26,13 +27,10 @@ _MANY_ROWS = 1_000_000
 _FEW_ROWS = 10_000
 _NOISE = 1.1  # How far apart two timings of the same work may lie.
 
-_FIRST_USE = """
-from time import perf_counter
-start = perf_counter()
-import exprlang
-value = exprlang.evaluate("price * qty", {"price": 2.5, "qty": 4})
-print(perf_counter() - start, value)
-"""
+_FIRST_USES = {
+    "exprlang": "import exprlang; print(exprlang.evaluate('price * qty', {'price': 2.5, 'qty': 4}))",
+    "simpleeval": "import simpleeval; print(simpleeval.simple_eval('price * qty', names={'price': 2.5, 'qty': 4}))",
+}
 
 
 class _Contest:
@@ -181,15 +179,17 @@ def startup():
     with tempfile.TemporaryDirectory() as bytecode:
         variables = os.environ | {"PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
 
-        def seconds():
-            taken, value = subprocess.check_output([sys.executable, "-c", _FIRST_USE], env=variables, text=True).split()
+        def seconds(program):
+            start = perf_counter()
+            value = subprocess.check_output([sys.executable, "-c", program], env=variables, text=True).strip()
             if value != "10.0":
                 raise WrongResult(f"the first evaluation gave {value}, not 10.0")
-            return float(taken)
+            return perf_counter() - start
 
-        seconds()  # Writes the bytecode.
-        best = min(seconds() for _ in range(12))
-    yield Figure("`import exprlang` and a first evaluation", best * 1e3, "ms", at_most=300)
+        rounds = [list(map(seconds, _FIRST_USES.values())) for _ in range(16)]  # The first writes the bytecode.
+    ours, peer = map(min, zip(*rounds, strict=True))
+    what = f"A process that imports `exprlang` and evaluates once ({ours * 1e3:.0f} ms), against one with simpleeval"
+    yield Figure(what, ours / peer, "×", at_most=7)
 
 
 SECTIONS = {

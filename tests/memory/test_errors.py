@@ -11,7 +11,7 @@ import pytest
 
 import exprlang
 from exprlang import Environment, EvaluationError, FieldSet, FormulaError, Rule, RuleSet, Summary
-from exprlang._core.errors import fields
+from exprlang._core import syntax
 from exprlang._core.interpreter import Interpreter
 from tests.language.cases import read_cases
 
@@ -153,8 +153,8 @@ def test_no_case_of_the_language_leaves_a_cycle():
 
 
 def test_a_hint_is_made_when_read_and_once_for_rows_alike(monkeypatch):
-    searches, closest = [], fields.closest
-    monkeypatch.setattr(fields, "closest", lambda *arguments: searches.append(arguments) or closest(*arguments))
+    searches, closest = [], syntax.closest
+    monkeypatch.setattr(syntax, "closest", lambda *arguments: searches.append(arguments) or closest(*arguments))
     row = {f"column_{at}": at for at in range(1000)} | {"weight": 1}
     errors = list(exprlang.compile("wieght").evaluate_many([dict(row) for _ in range(20)], return_errors=True))
     assert searches == []

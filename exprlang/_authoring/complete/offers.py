@@ -11,7 +11,7 @@ from exprlang._analysis.checking import check_types
 from exprlang._analysis.context import Context
 from exprlang._analysis.findings import Findings
 from exprlang._analysis.names import signature_of
-from exprlang._authoring.complete.suggestion import Kind, Suggestion
+from exprlang._authoring.suggestion import Kind, Suggestion
 from exprlang._core.errors import FormulaError, Span
 from exprlang._core.function import Function
 from exprlang._core.signatures import usage

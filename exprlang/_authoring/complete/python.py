@@ -9,8 +9,8 @@ from exprlang._analysis.names import signature_of
 from exprlang._authoring.complete.draft import OPENER_OF, TOP, Draft
 from exprlang._authoring.complete.offers import FIELD_DOC, MOST_WORDS, Offers, Target, follow, matching, members
 from exprlang._authoring.complete.scopes import bindings, is_being_bound
-from exprlang._authoring.complete.suggestion import Suggestion
 from exprlang._authoring.spelling import python_field, python_text
+from exprlang._authoring.suggestion import Suggestion
 from exprlang._core.limits import Limits
 from exprlang._core.parameters import Role
 from exprlang._core.signatures import usage

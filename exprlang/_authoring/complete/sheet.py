@@ -6,8 +6,8 @@ from itertools import pairwise
 from exprlang._analysis.context import Context
 from exprlang._authoring.complete.draft import TOP, Draft
 from exprlang._authoring.complete.offers import FIELD_DOC, MOST_WORDS, Offers, Target, follow, matching, members
-from exprlang._authoring.complete.suggestion import Suggestion
 from exprlang._authoring.spelling import sheet_field, sheet_path
+from exprlang._authoring.suggestion import Suggestion
 from exprlang._core.limits import Limits
 from exprlang._core.tree import Node
 from exprlang._core.types import ANY, Type

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from exprlang._analysis.context import Context
-from exprlang._authoring.explain.explanation import Explanation
-from exprlang._authoring.explain.previews import preview
 from exprlang._authoring.explain.trace import Frame, Target, Trace
+from exprlang._authoring.explanation import Explanation
+from exprlang._authoring.previews import preview
 from exprlang._core.budget import Budget
 from exprlang._core.errors import FormulaError, Span
 from exprlang._core.errors.exceptions import HostFailure, UnsupportedValue

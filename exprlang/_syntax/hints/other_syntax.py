@@ -9,17 +9,17 @@ from exprlang._core.syntax import Syntax
 from exprlang._syntax.hints import other_tools
 from exprlang._syntax.hints.wording import SHEET
 from exprlang._syntax.python import lowering as python
+from exprlang._syntax.tokens import LONGEST_REREAD
 
 SHEET_HINT = "for spreadsheet syntax, start the formula with `=`"
 _PYTHON_HINT = "or keep it as it is in Python syntax, which has no `=` in front"
 _CAPITAL_CALL = re.compile(r"\b([A-Z][A-Z.0-9]{1,15})\(")
 _BRACED_NAME = re.compile(r"\{[^\W\d][\w .]{0,100}\}")
 _RANGE = re.compile(r"\b[A-Z]{1,3}[0-9]{0,7}:[A-Z]{1,3}[0-9]{0,7}\b")
-_LONGEST_REREAD = 4000
 
 
 def add_hint(error: InvalidFormula, source: str, limits: Limits, hosted: Collection[str], syntax: Syntax) -> None:
-    if len(source) > _LONGEST_REREAD or error.code not in ("syntax", "no-result") or SHEET_HINT in (error.hint or ""):
+    if len(source) > LONGEST_REREAD or error.code not in ("syntax", "no-result") or SHEET_HINT in (error.hint or ""):
         return
     if source.lstrip().startswith("=") != (syntax is SHEET):
         return  # The environment has chosen the syntax.

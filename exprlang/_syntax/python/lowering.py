@@ -41,7 +41,7 @@ from exprlang._library.python.containers import make_dict, make_list, make_set, 
 from exprlang._library.python.formatting import concatenate, convert, format_
 from exprlang._syntax.nesting import Nesting
 from exprlang._syntax.python.lexer import tokenize
-from exprlang._syntax.tokens import Parser, Unexpected, extent
+from exprlang._syntax.tokens import Parser, Unexpected, extent, once
 
 # A tree or a token. Which of them stands where is the grammar's knowledge, not the type checker's.
 _Parsed = Any
@@ -61,15 +61,20 @@ class NotInLanguage(Exception):
 
 @cache
 def _parser() -> Parser:
-    return Parser("_syntax/python/grammar.lark")
+    return Parser("_syntax/python")
+
+
+@once
+def _tree(source: str, limits: Limits) -> _Parsed:
+    with suppress(Unexpected):
+        return _parser().parse(tokenize(source, limits)).children[0]
+    return None
 
 
 def parse(source: str, limits: Limits, host_functions: Container[str], *, decimal: bool = False) -> Node:
-    try:
-        tree = _parser().parse(tokenize(source, limits))
-    except Unexpected:
-        raise NotInLanguage from None
-    return _Lowering(source, limits, host_functions, decimal).value(tree.children[0])
+    if (tree := _tree(source, limits)) is None:
+        raise NotInLanguage
+    return _Lowering(source, limits, host_functions, decimal).value(tree)
 
 
 def _rule(parsed: _Parsed) -> str:

@@ -32,7 +32,7 @@ from exprlang._syntax.hints import other_tools
 from exprlang._syntax.hints.wording import SHEET
 from exprlang._syntax.nesting import Nesting
 from exprlang._syntax.sheet.lexer import ARRAY_PART, tokenize, unquote
-from exprlang._syntax.tokens import Parser, Token, Unexpected, after_sign, extent
+from exprlang._syntax.tokens import Parser, Token, Unexpected, after_sign, extent, once
 
 _Parsed = Any
 _Arguments = Sequence[_Parsed | None]
@@ -44,7 +44,7 @@ _VALUE_TOKENS = frozenset({"NAME", "NUMBER", "STRING", "ERROR", "FIELD", "ARRAY"
 
 @cache
 def _parser() -> Parser:
-    return Parser("_syntax/sheet/grammar.lark")
+    return Parser("_syntax/sheet")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,13 +57,17 @@ class Options:
     """Hears of each call that fits no function, instead of its being raised. Such a tree must not be run."""
 
 
-def parse(source: str, limits: Limits, host_functions: Collection[str], options: Options) -> Node:
+@once
+def _tree(source: str, limits: Limits) -> _Parsed:
     tokens = list(tokenize(source, after_sign(source), limits))
     try:
-        tree = _parser().parse(tokens)
+        return _parser().parse(tokens).children[0]
     except Unexpected as unexpected:
         raise _unexpected(source, tokens, unexpected.token) from None
-    return _Lowering(source, limits, host_functions, options).formula(tree.children[0])
+
+
+def parse(source: str, limits: Limits, host_functions: Collection[str], options: Options) -> Node:
+    return _Lowering(source, limits, host_functions, options).formula(_tree(source, limits))
 
 
 def function_name(written: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from exprlang._authoring.explain.previews import preview
+from exprlang._authoring.previews import preview
 from exprlang._core.errors import FormulaError, Span
 from exprlang._core.errors.quoting import printable
 from exprlang._syntax.hints.wording import PYTHON, SYNTAXES
@@ -17,6 +17,8 @@ _CHILDREN_PRINTED = 30
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Explanation:
     """A part of a formula, and what became of it on one row. Its `str` is the tree from here down."""
+
+    __module__ = "exprlang"
 
     text: str
     span: Span

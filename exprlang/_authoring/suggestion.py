@@ -12,6 +12,8 @@ Kind = Literal["field", "key", "function", "variable", "keyword"]
 class Suggestion:
     """To accept it, write `source[:span.start] + insert + source[span.end:]`."""
 
+    __module__ = "exprlang"
+
     label: str
     """The plain name, without braces or quotes."""
     kind: Kind
