@@ -21,7 +21,7 @@ help:
 	@echo 'make test-vm        run the tests that need real Firecracker'
 	@echo 'make test-lowest    run all but test-vm on the lowest declared dependency versions'
 	@echo 'make test-installs  install from a wheel and a git URL on each of PYTHONS, and run the main job'
-	@echo 'make lint           check style, types and the direction of imports'
+	@echo 'make lint           check style, types and the layers'
 	@echo 'make docs           write the function reference again'
 	@echo 'make grammars       write the parser tables again, after a change to a grammar'
 	@echo 'make bench          measure speed against hand-written Python and other engines'
@@ -45,7 +45,7 @@ lint: $(VENV_READY)
 	$(VENV)/bin/lint-imports
 
 docs: $(VENV_READY)
-	$(PYTHON) -X utf8 -m exprlang._library.reference > docs/functions.md
+	$(PYTHON) -X utf8 -m tests.docs.reference > docs/functions.md
 
 grammars: $(VENV_READY)
 	$(PYTHON) -m tests.structure.grammars

@@ -82,7 +82,7 @@ def _final_types(root: Node, context: Context, fields: Mapping[str, Type] = NO_F
     from exprlang._analysis.checking import check_types
 
     context = replace(context, known=fields, is_final=True)
-    return check_types(root, None, context, Findings(context), thorough=False).parts
+    return check_types(root, None, context, Findings(context), thorough=False)
 
 
 def field_places(root: Node) -> dict[str, Stretch]:

@@ -11,7 +11,7 @@ from escalate._sandboxes.cancellation import Cancellation
 from escalate._sandboxes.sandbox import Sandbox
 from exprlang import Explanation, Formula, FormulaError, LimitExceeded
 from exprlang._bridge.errors import Mismatch, detaching, from_exception
-from exprlang._bridge.formulas import Evaluator, Stretch, Submission, conform, pick, wanted_type
+from exprlang._bridge.formulas import Evaluator, Submission, conform, pick, wanted_type
 from exprlang._bridge.quoting import PYTHON
 from exprlang._bridge.values import NO_FIELDS, Budget, Row
 from restricted import codec, wire
@@ -75,9 +75,6 @@ class SandboxFormula(Formula):
 
     def _outcomes(self, rows: Iterable[Row], now: datetime | None) -> Iterator[Any]:
         return self._results(rows, True, None, now)
-
-    def _place_of(self, name: str) -> Stretch:
-        return self._submission.fields[name]
 
     def _results(
         self, rows: Iterable[Row], return_errors: bool, cancellation: Cancellation | None, now: datetime | None = None

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from types import NoneType
-from typing import NamedTuple
 
 from exprlang._analysis.context import Context
 from exprlang._analysis.findings import Findings
@@ -12,21 +11,17 @@ from exprlang._analysis.lints import python as lints
 from exprlang._analysis.lints.notation import check_notation
 from exprlang._analysis.types.inference import Calls, Inference
 from exprlang._analysis.types.python import PythonCalls
-from exprlang._core.tree import Field, Located, Node, walk
+from exprlang._core.tree import Field, Node, walk
 from exprlang._core.types import SEQUENCES, Type
 from exprlang._schema.returns import fitting_kinds, result_hint
 from exprlang._syntax.hints.wording import SHEET
 
 _NUMERIC = frozenset({int, float, Decimal, date, datetime})
+Types = Mapping[Hashable, Type]
 
 
-class Typed(NamedTuple):
-    result: Type
-    parts: Mapping[Hashable, Type]
-
-
-def check_types(root: Node, returns: Type | None, context: Context, findings: Findings, *, thorough: bool) -> Typed:
-    """Without `thorough`, some warnings are not looked for."""
+def check_types(root: Node, returns: Type | None, context: Context, findings: Findings, *, thorough: bool) -> Types:
+    """The type of each node and link. Without `thorough`, some warnings are not looked for."""
     calls: Calls
     if context.syntax is SHEET:
         from exprlang._analysis.types.sheet import SheetCalls  # Its library is loaded only by those who use it.
@@ -41,19 +36,18 @@ def check_types(root: Node, returns: Type | None, context: Context, findings: Fi
     inference = Inference(context, findings, calls)
     result = inference.of(root)
     if returns is not None and result.kinds and not result.is_vague:
-        is_declared = not any(isinstance(node, Field) and each.is_vague for node, each in inference.types.items())
-        _check_result(result, returns, root, context, findings, is_declared)
-    return Typed(result, inference.types)
+        _check_result(inference.types, returns, root, context, findings)
+    return inference.types
 
 
-def _check_result(
-    result: Type, wanted: Type, at: Located, context: Context, findings: Findings, is_declared: bool
-) -> None:
+def _check_result(types: Types, wanted: Type, at: Node, context: Context, findings: Findings) -> None:
+    result = types[at]
     misfits = result.only(result.kinds - fitting_kinds(wanted))
     if context.syntax is SHEET and misfits.kinds == {float} and int in wanted.kinds:
         return  # A whole float becomes an int, so ROUND(x, 0) does for one.
     if context.syntax is SHEET and misfits != result:
         # Nearly any part of unknown type could make a list of the result, or another kind of number.
+        is_declared = not any(isinstance(node, Field) and each.is_vague for node, each in types.items())
         misfits = misfits.only(misfits.kinds - SEQUENCES - (frozenset() if is_declared else _NUMERIC))
     hint = result_hint(wanted, misfits.kinds, context.syntax)
     if misfits == result:

@@ -94,9 +94,10 @@ class Formula(ABC):
     def _outcomes(self, rows: Iterable[Row], now: datetime | None) -> Iterator[Any]:
         """A value or an error for each row, with the clock's reading that the formulas of a set share."""
 
-    @abstractmethod
     def _place_of(self, name: str) -> Stretch:
         """Where it first reads one of its fields."""
+        reads = (node for node in walk(self._tree) if isinstance(node, Field) and node.name == name)
+        return next(((node.start, node.end) for node in reads), (0, len(self.source)))
 
 
 class FastFormula(Formula):
@@ -126,10 +127,6 @@ class FastFormula(Formula):
     def _evaluate_many(self, rows: Iterable[Row], return_errors: bool, now: datetime | None) -> Iterator[Any]:
         self._many = self._accelerator.function(many=True)  # The accelerator holds it only weakly.
         return self._accelerator.evaluate_many(rows, return_errors, now)
-
-    def _place_of(self, name: str) -> Stretch:
-        nodes = walk(self._accelerator.program.root)
-        return next((node.start, node.end) for node in nodes if isinstance(node, Field) and node.name == name)
 
     async def aevaluate(self, row: Row = NO_FIELDS) -> Any:
         """Brief work is done on the spot. Anything longer, or that calls the host's code, goes to a thread."""

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from exprlang._analysis.checking import check_types
 from exprlang._analysis.context import Context
 from exprlang._analysis.diagnostics import Analysis, Diagnostic
 from exprlang._analysis.findings import Findings
@@ -24,8 +25,6 @@ def not_text(source: object) -> Analysis:
 
 def analyse(context: Context, limits: Limits, returns: Type | None, *, escalates: bool) -> Analysis:
     """Every mistake. `escalates` says whether there is a sandbox for other Python."""
-    from exprlang._analysis.checking import check_types
-
     source, findings = context.source, Findings(context)
     try:
         parsed = _parse_past_mistakes(context, limits, findings)
@@ -36,7 +35,7 @@ def analyse(context: Context, limits: Limits, returns: Type | None, *, escalates
             return Analysis(None, ANY, tuple(findings.in_order()), fields)
         check_all_names(parsed, context, findings)
         if not isinstance(parsed, Submission):
-            result = check_types(parsed, returns, context, findings, thorough=True).result
+            result = check_types(parsed, returns, context, findings, thorough=True)[parsed]
             return Analysis("fast", result, tuple(findings.in_order()), field_places(parsed))
     except (FormulaError, RecursionError) as error:
         findings.add(Diagnostic._of(from_exception(error), source))

@@ -4,6 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from enum import Enum, auto
 from typing import Any, get_origin
 
@@ -42,6 +43,7 @@ class Variant(Enum):
     RAW = auto()  # The same, for a search in the host's data while that still holds floats.
 
 
+@dataclass(eq=False, repr=False)
 class Function:
     """A built-in or an operator. Name, signature and documentation come from the body.
 
@@ -49,44 +51,35 @@ class Function:
     number of `steps` covers it. A first parameter `now` receives the clock's reading.
     """
 
-    def __init__(
-        self,
-        body: Callable[..., Any],
-        name: str | None = None,
-        *,
-        id: str | None = None,
-        steps: int = 0,
-        cost: Cost | None = None,
-        lazy: bool = False,
-        inline: Inline | None = None,
-        gives: Rule | None = None,
-        shape: Shape | None = None,
-        role: Role = NO_ROLE,
-        stops_at: bool | None = None,
-        implicit: bool = False,
-        averages: bool = False,
-    ) -> None:
-        self.body = body
-        self.name = name or body.__name__.removesuffix("_")
-        self.id = id or f"python.{self.name}"
-        """Stable, such as `python.sum`, `sheet.SUM` or `sheet.add`. Back ends key their rules by it and the variant."""
-        self.usual, self.variant = self, Variant.USUAL
-        self.variants: dict[Variant, Function] = {}
-        self.stops_at = stops_at
-        """The truth of an item that settles the result: False for a conjunction."""
-        self.implicit = implicit
-        """Whether it is a conversion of its first argument that a pass adds, and no author writes."""
-        self._shape, self._role = shape, role  # The role is that of every argument, beside its own.
-        self.steps = steps
-        self.cost = cost
-        self.inline = inline
-        self.gives = gives
-        """The type of the result, where that follows from the arguments and the annotation cannot say how."""
-        self.averages = averages
-        """Whether it divides the items of its first argument, so that `decimal=True` must make `Decimal`s of ints."""
-        self.lazy = lazy
-        """Whether the result is an iterable that must be consumed where it stands."""
-        signature = inspect.signature(body)
+    body: Callable[..., Any]
+    name: str = ""
+    _: KW_ONLY
+    id: str = ""
+    """Stable, such as `python.sum`, `sheet.SUM` or `sheet.add`. Back ends key their rules by it and the variant."""
+    steps: int = 0
+    cost: Cost | None = None
+    inline: Inline | None = None
+    gives: Rule | None = None
+    """Where the type of the result follows from the arguments, and the annotation cannot say how."""
+    shape: Shape | None = None
+    """Needed only where the annotations do not show it."""
+    role: Role = NO_ROLE
+    """Of every argument, beside its own."""
+    lazy: bool = False
+    """Whether the result is an iterable that must be consumed where it stands."""
+    stops_at: bool | None = None
+    """The truth of an item that settles the result: False for a conjunction."""
+    implicit: bool = False
+    """Whether it is a conversion of its first argument that a pass adds, and no author writes."""
+    averages: bool = False
+    """Whether it divides the items of its first argument, so that `decimal=True` must make `Decimal`s of ints."""
+
+    def __post_init__(self) -> None:
+        self.name = self.name or self.body.__name__.removesuffix("_")
+        self.id = self.id or f"python.{self.name}"
+        self.library = self.id.partition(".")[0]
+        self.usual, self.variant, self.variants = self, Variant.USUAL, dict[Variant, Function]()
+        signature = inspect.signature(self.body)
         declared = list(signature.parameters.values())
         self.metered = "budget" in signature.parameters
         self.clocked = "now" in signature.parameters
@@ -98,14 +91,19 @@ class Function:
         self._rest = next((each for each in self.parameters if each.declared.kind == _Kind.VAR_POSITIONAL), None)
         self._required = sum(each.declared.default is _Kind.empty for each in self._positional)
         self._most = math.inf if self._rest else len(self._positional)
-        self._checks = steps or cost or any(each.types or each.reading.prepare for each in self.parameters)
+        self._checks = self.steps or self.cost or any(each.types or each.reading.prepare for each in self.parameters)
+        self.shape = self.shape or self._apparent_shape()
+
+    def _apparent_shape(self) -> Shape | None:
+        if self.lazy or (get_origin(self.returns) or self.returns) in CONTAINERS:
+            return Shape.LIST
+        required = (*self._positional[: self._required], *filter(None, [self._rest]))
+        if any(Role.ITEMS in each.role for each in required):
+            return None if self.returns is Any else Shape.AGGREGATE
+        return Shape.SCALAR
 
     def __repr__(self) -> str:
         return f"<function {self.id}, {self.variant.name.lower()}>"
-
-    @property
-    def library(self) -> str:
-        return self.id.partition(".")[0]
 
     @property
     def usage(self) -> str:
@@ -128,16 +126,7 @@ class Function:
 
     def roles(self, place: int | str, count: int = 0) -> Role:
         """Of the argument at this position or with this keyword, in a call that has `count` of them."""
-        return self._role | parameter.role if (parameter := self.parameter(place)) else NO_ROLE
-
-    @property
-    def shape(self) -> Shape | None:
-        """As declared, or as the annotations show. None if neither says."""
-        if self._shape or self.lazy or (get_origin(self.returns) or self.returns) in CONTAINERS:
-            return self._shape or Shape.LIST
-        if any(Role.ITEMS in self.roles(place) for place in range(self._required + bool(self._rest))):
-            return None if self.returns is Any else Shape.AGGREGATE
-        return Shape.SCALAR
+        return self.role | parameter.role if (parameter := self.parameter(place)) else NO_ROLE
 
     def vary(self, variant: Variant, kind: "type[Function] | None" = None, **changes: Any) -> "Function":
         """Declare a variant: a copy with these attributes changed, perhaps of a subclass."""

@@ -45,11 +45,12 @@ class Reading:
     prepare: Callable[[Any, Budget], Any] | None = None
     consumes: bool = False
     """Whether a generator, `range` or the like may stand here."""
+    role: Role = Role.ITEMS
 
 
 NO_ROLE = Role(0)
 _T = TypeVar("_T")
-Value = Annotated[Any, Reading(), Role.VALUE]
+Value = Annotated[Any, Reading(role=Role.VALUE)]
 Returned = Annotated[_T, Role.RETURNED]
 Compared = Annotated[_T, Role.COMPARED]
 Tested = Annotated[_T, Role.TEST]
@@ -75,9 +76,13 @@ class Parameter:
         annotation = declared.annotation
         bare, *notes = get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
         listed, reading = listed_types(bare), next((each for each in notes if isinstance(each, Reading)), None)
-        roles = [each for each in (*notes, *map(_ROLES.get, listed)) if isinstance(each, Role)]
+        roles = [
+            each for each in (*notes, reading and reading.role, *map(_ROLES.get, listed)) if isinstance(each, Role)
+        ]
         accepted = None if reading else frozenset(listed).union(*(_ALSO_ACCEPTED.get(kind, ()) for kind in listed))
-        return cls(declared.name, declared, accepted, reading or Reading(), listed, reduce(or_, roles, NO_ROLE))
+        return cls(
+            declared.name, declared, accepted, reading or Reading(role=NO_ROLE), listed, reduce(or_, roles, NO_ROLE)
+        )
 
     def accept(self, value: Any, budget: Budget, function: str) -> Any:
         if self.types is None:

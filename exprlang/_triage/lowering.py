@@ -3,7 +3,7 @@
 What the language cannot say becomes a call of a nameless host function on its parts.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 
 from exprlang._core import tree as core
@@ -23,105 +23,77 @@ _CALLS |= {"not_test": UNARY["not"], "string": concatenate, "string_concat": con
 # Members that ask of a value what these functions do.
 _STAND_INS = {"strftime": "hour", "seconds": "days", "index": "count"}
 _CONSTANTS = {"True": True, "False": False, "None": None}
+_Made = dict[Node, core.Node]
 
 
 def sketch(nodes: list[Node], reads: Mapping[Node, Read]) -> core.Node:
-    made: dict[Node, core.Node] = {}
+    made: _Made = {}
     for node in reversed(nodes):
-        at, parts = node.stretch, tuple(made[each] for each in node.parts)
-        made[node] = _lowered(node, parts, made, reads) or core.HostCall(*at, "", parts)
+        parts = tuple(made[each] for each in node.parts)
+        made[node] = _lowered(node, parts, made, reads) or core.HostCall(*node.stretch, "", parts)
     return made[nodes[0]]
 
 
-def _lowered(
-    node: Node, parts: tuple[core.Node, ...], made: Mapping[Node, core.Node], reads: Mapping[Node, Read]
-) -> core.Node | None:
-    at = node.stretch
+def _lowered(node: Node, parts: tuple[core.Node, ...], made: _Made, reads: Mapping[Node, Read]) -> core.Node | None:
+    at, read, callee = node.stretch, reads.get(node), next(iter(node.parts), node)
     match node.kind:
-        case "var" if read := reads.get(node):
-            # A variable is named by the place of its binding. One that has several is not followed.
-            variable = core.Variable(*at, node.name, read.bindings[0].start if len(read.bindings) == 1 else -1)
-            field = core.Field(*at, node.name)
-            return variable if not read.may_be_field else core.Let(*at, (), field) if read.bindings else field
+        case "var" if read and read.may_be_field:
+            return core.Let(*at, (), core.Field(*at, node.name)) if read.bindings else core.Field(*at, node.name)
+        case "var" if read and len(read.bindings) == 1:  # A variable that is bound more than once is not followed.
+            return core.Variable(*at, node.name, slot=read.bindings[0].start)
         case "group" | "expr_stmt" | "placeholder" | "start" | "simple_stmt" if len(parts) == 1:
             return parts[0]
         case "string" | "string_concat" if (literal := node.literal_text()) is not None:
             return core.Constant(*at, literal)
         case "constant" | "number":
-            with suppress(KeyError, ValueError):
-                return core.Constant(
-                    *at, _CONSTANTS[node.opening] if node.kind == "constant" else _number(node.opening)
-                )
+            with suppress(ValueError):
+                read_as = int if node.opening.isdigit() else float
+                return core.Constant(*at, _CONSTANTS[node.opening] if node.has(*_CONSTANTS) else read_as(node.opening))
         case "assign" | "comp_for" | "for_stmt" if node.parts[0].kind == "var":
-            bound = (
-                (core.Variable(*at, "", node.start), parts[1]),
-                (core.Variable(*at, "", -2), core.HostCall(*at, "", parts[2:])),
-            )
-            return core.Let(*at, bound, core.Constant(*at, None))
+            return core.Let(*at, ((core.Variable(*at, "", node.start), parts[1]),), core.HostCall(*at, "", parts[2:]))
+        case "comprehension":
+            return core.Let(*at, ((core.Variable(*at, "", -1), core.HostCall(*at, "", parts[1:])),), parts[0])
         case "if_stmt" | "elif_" | "while_stmt" | "comp_if":
             return core.HostCall(*at, "", (core.Call(*at, FUNCTIONS["bool"], parts[:1]), *parts[1:]))
-        case "comprehension":
-            return core.Let(*at, ((core.Variable(*at, "", -2), core.HostCall(*at, "", parts[1:])),), parts[0])
         case "conditional":
             return core.Conditional(*at, ((parts[1], parts[0]),), parts[2])
         case "or_test":
             return core.Logic(*at, node.has("or"), parts)
         case "comparison":
-            symbols = (" ".join(each.tokens) for each in node.parts[1::2])
-            return core.Comparison(
-                *at, parts[0], _links(node.parts[::2], parts[::2], map(COMPARISONS.__getitem__, symbols))
-            )
-        case "expr" if not node.has("@"):
-            return core.Chain(*at, parts[0], _links(node.parts, parts, map(BINARY.__getitem__, node.tokens)))
+            functions = [COMPARISONS[" ".join(each.tokens)] for each in node.parts[1::2]]
+            return core.Comparison(*at, parts[0], _links(node.parts[::2], functions, made))
+        case "expr" | "getitem" if not node.has("@"):
+            functions = [BINARY.get(each, subscript) for each in node.tokens]
+            return core.Chain(*at, parts[0], _links(node.parts, functions, made))
         case "factor":
             return core.Call(*at, UNARY[node.opening], parts)
-        case "getitem":
-            return core.Chain(*at, parts[0], _links(node.parts, parts, [subscript]))
         case "dict" if not node.has("**"):
             return core.Call(*at, make_dict, tuple(made[each] for pair in node.parts for each in pair.parts))
         case "getattr" if not node.is_called:
-            return _member(node, [], made)
-        case "funccall":
-            return _call(node, made, reads)
+            return _call(node, _member(node, []), node.parts, made)
+        case "funccall" if callee.kind == "getattr":
+            return _call(node, _member(callee, node.arguments), [*callee.parts, *node.arguments], made)
+        case "funccall" if callee in reads and not reads[callee].bindings:
+            if callee.name == "field" and node.arguments:
+                return core.Field(*at, node.arguments[0].literal_text() or "")
+            return _call(node, FUNCTIONS.get(callee.name), node.arguments, made) or core.HostCall(*at, "", parts[1:])
     return core.Call(*at, _CALLS[node.kind], parts) if node.kind in _CALLS else None
 
 
-def _number(text: str) -> float:
-    return int(text) if text.isdigit() else float(text)
+def _links(operands: list[Node], functions: list[Function], made: _Made) -> tuple[core.Link, ...]:
+    steps = zip(operands, operands[1:], functions, strict=False)
+    return tuple(core.Link(left.start, right.end, function, made[right]) for left, right, function in steps)
 
 
-def _links(
-    written: Sequence[Node], operands: Sequence[core.Node], functions: Iterable[Function]
-) -> tuple[core.Link, ...]:
-    steps = zip(written, written[1:], functions, operands[1:], strict=False)
-    return tuple(core.Link(left.start, right.end, function, operand) for left, right, function, operand in steps)
-
-
-def _call(node: Node, made: Mapping[Node, core.Node], reads: Mapping[Node, Read]) -> core.Node | None:
-    callee, given = node.parts[0], node.arguments
-    if callee.kind == "getattr":
-        return _member(callee, given, made)
-    if callee.kind != "var" or callee not in reads or reads[callee].bindings:
+def _member(dot: Node, given: list[Node]) -> Function | None:
+    name, has_text = dot.name, any(each.literal_text() is not None for each in given)
+    # A date has a `replace` too.
+    if name not in VALUE_MEMBERS or dot.parts[0].is_variable(*MODULES) or (name == "replace" and not has_text):
         return None
-    if callee.name == "field" and given and (name := given[0].literal_text()) is not None:
-        return core.Field(*node.stretch, name)
-    return _applied(node, FUNCTIONS.get(callee.name), given, made) or core.HostCall(
-        *node.stretch, "", tuple(map(made.__getitem__, given))
-    )
+    return FUNCTIONS.get(_STAND_INS.get(name, name), concatenate if hasattr(str, name) else None)
 
 
-def _member(dot: Node, given: list[Node], made: Mapping[Node, core.Node]) -> core.Node | None:
-    owner, name = dot.parts[0], dot.name
-    is_of_text = hasattr(str, name) and (name != "replace" or any(each.literal_text() is not None for each in given))
-    if name not in VALUE_MEMBERS or owner.is_variable(*MODULES) or (name == "replace" and not is_of_text):
-        return None
-    function = FUNCTIONS.get(_STAND_INS.get(name, name), concatenate if is_of_text else None)
-    return _applied(dot.parent if dot.is_called else dot, function, [owner, *given], made)
-
-
-def _applied(
-    at: Node, function: Function | None, given: list[Node], made: Mapping[Node, core.Node]
-) -> core.Node | None:
+def _call(at: Node, function: Function | None, given: list[Node], made: _Made) -> core.Node | None:
     if function is None or any(each.kind == "unpacking" for each in given):
         return None
     values = tuple(made[each.parts[0] if each.kind == "keyword" else each] for each in given)

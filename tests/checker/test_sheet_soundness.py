@@ -130,3 +130,10 @@ def test_a_back_end_can_take_nothing_for_granted():
 def test_a_record_that_is_wanted_has_decimals_under_decimal():
     formula = Environment(decimal=True).compile("o", returns=Line)
     assert formula.evaluate({"o": {"d": date.min, "n": 0.1, "fee": 1}})["n"] == Decimal("0.1")
+
+
+@pytest.mark.parametrize("source", ["x * 2", "=x*2"])
+def test_the_root_has_the_type_that_is_wanted(source):
+    program = Environment(decimal=True).compile(source, returns=float)._accelerator.program
+    assert program.types()[program.root].kinds == {Decimal}
+    judge_program(program, [{"x": 2}, {"x": 0.1}], Counter())

@@ -62,7 +62,7 @@ def judge(source, kinds, chance, tally, rows=6):
     program = Environment(clock=lambda: NOW).compile(source)._accelerator.program
     context = env._context(source)
     findings = Findings(context)
-    types = check_types(program.root, None, context, findings, thorough=True).parts
+    types = check_types(program.root, None, context, findings, thorough=True)
     found = findings.in_order()
     doomed = {
         (each.span.start, each.span.end)

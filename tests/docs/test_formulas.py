@@ -8,8 +8,8 @@ from decimal import Decimal
 import pytest
 
 import exprlang
-from exprlang._library import reference
 from tests.cli.command import in_process
+from tests.docs import reference
 from tests.docs.pages import PAGES, ROOT, prose, spans, table
 
 LINES = [{"price": 2, "qty": 3}]

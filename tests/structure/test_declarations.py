@@ -11,7 +11,7 @@ import pytest
 import exprlang
 from exprlang._backends.codegen.forms import FORMS
 from exprlang._core.function import Function, Shape, Variant
-from exprlang._core.parameters import Reading, Role, Value
+from exprlang._core.parameters import NO_ROLE, Reading, Role, Value
 from exprlang._core.tree import Call, walk
 from exprlang._core.types import ANY
 from exprlang._library.python import FUNCTIONS
@@ -44,7 +44,7 @@ def test_every_function_has_a_shape_and_roles():
 
 
 def shapeless(items: Items) -> Any: ...
-def roleless(one: Value, other: Annotated[Any, Reading()]) -> int: ...
+def roleless(one: Value, other: Annotated[Any, Reading(role=NO_ROLE)]) -> int: ...
 def typeless(cells: Range) -> Any: ...
 
 

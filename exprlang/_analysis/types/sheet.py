@@ -12,7 +12,7 @@ from types import NoneType
 
 from exprlang._analysis.context import Context
 from exprlang._analysis.findings import Findings
-from exprlang._analysis.lints.sheet import CellLints
+from exprlang._analysis.lints.sheet import check_cells
 from exprlang._analysis.types.inference import Argument
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.function import Function, Variant
@@ -31,8 +31,7 @@ from exprlang._schema.decimal import exact
 
 class SheetCalls:
     def __init__(self, context: Context, findings: Findings, *, thorough: bool) -> None:
-        self._context, self._findings = context, findings
-        self._lints = CellLints(findings) if thorough else None
+        self._context, self._findings, self._thorough = context, findings, thorough
         self._written: dict[Located, Argument] = {}
         """For a conversion that a pass has added, what it converts."""
         self._lengths: dict[Located, Hashable] = {}
@@ -54,12 +53,10 @@ class SheetCalls:
             if function.implicit:
                 self._written[at] = written[0]
             return function.gives(*(each.type for each in arguments)) if function.gives else ANY
-        if self._lints:
-            self._lints.check(function, written, at)
-        given = [NEVER if getattr(each.place, "value", None) is OMITTED else each.type for each in arguments]
-        lists = {
-            place: each for place, each in enumerate(given) if function.keeps_shape(place) and self._may_be_list(each)
-        }
+        if self._thorough:
+            check_cells(function, written, at, self._findings)
+        given = list(map(_given, arguments, written))
+        lists = {n: each for n, each in enumerate(given) if function.keeps_shape(n) and self._may_be_list(each)}
         one = [cells(each) if place in lists else each for place, each in enumerate(given)]
         result = self._as_computed(function, self._result(function, one, written))
         if not lists:
@@ -73,18 +70,15 @@ class SheetCalls:
 
     def _result(self, function: SheetFunction, given: Sequence[Type], written: Sequence[Argument]) -> Type:
         """Of one application."""
-        roles = list(map(function.roles, range(len(given))))
+        roles = [(each, function.roles(place)) for place, each in enumerate(given)]
         if function.gives:
-            ranges = [each.place for each, role in zip(written, roles, strict=True) if Role.ITEMS in role]
-            is_lookup = len(ranges) == 2 and Role.COMPARED in roles[1] and Role.RETURNED in roles[2]
-            return function.gives(*given, paired=self._are_paired(*ranges)) if is_lookup else function.gives(*given)
+            # A lookup's keys, and then its results.
+            if len(given) > 2 and Role.COMPARED in function.roles(1) and Role.RETURNED in function.roles(2):
+                return function.gives(*given, paired=self._are_paired(written[1].place, written[2].place))
+            return function.gives(*given)
         if function.returns is Amount:
             return self._amount(function, given)
-        passed = [
-            cells(each) if Role.ITEMS in role else each
-            for each, role in zip(given, roles, strict=True)
-            if Role.RETURNED in role
-        ]
+        passed = [cells(each) if Role.ITEMS in role else each for each, role in roles if Role.RETURNED in role]
         return union(passed) if passed else type_of(function.returns)
 
     def _amount(self, function: SheetFunction, given: Sequence[Type]) -> Type:
@@ -112,10 +106,9 @@ class SheetCalls:
     def _are_paired(self, keys: Located, results: Located) -> bool:
         if isinstance(keys, Constant):
             return type(keys.value) in SEQUENCES and len(keys.value) > 1
-        first, second = (
-            each.name if isinstance(each, Field) else self._lengths.get(each, each) for each in (keys, results)
-        )
-        return first == second
+        if isinstance(keys, Field) and isinstance(results, Field):
+            return keys.name == results.name
+        return self._lengths.get(keys, keys) == self._lengths.get(results)
 
     def _path(self, found: Type, origin: Located, step: Step | None, at: Located) -> Type:
         """A path goes through each item of a list, and flattens what it finds there by one level."""
@@ -157,6 +150,13 @@ class SheetCalls:
             self._lengths[at] = origin.name, *keys[:-1]
         end(ANY if step and found.kinds else NONE if step and step.optional and not keys else found)
         return union(ends)
+
+
+def _given(argument: Argument, written: Argument) -> Type:
+    if isinstance(argument.place, Constant) and argument.place.value is OMITTED:
+        return NEVER
+    is_only_of_faults = not items(argument.type).kinds and written.type.kinds.isdisjoint(SEQUENCES)
+    return single(argument.type) if is_only_of_faults else argument.type
 
 
 def _item_by_item(result: Type, arguments: Sequence[Type]) -> Type:

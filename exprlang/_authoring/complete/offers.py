@@ -62,7 +62,7 @@ class Offers:
         context = replace(self.context, source=text, known=self.variables if known is None else known, strict=False)
         try:
             root = self._parse(text)
-            return ANY if root is None else check_types(root, None, context, Findings(context), thorough=False).result
+            return ANY if root is None else check_types(root, None, context, Findings(context), thorough=False)[root]
         except (FormulaError, RecursionError):
             return ANY
 

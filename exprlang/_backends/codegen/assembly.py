@@ -45,7 +45,7 @@ def evaluate_many(rows, now, missed):
 """
 
 # Importing one declares its forms. Those of spreadsheet syntax load its library.
-_FORMS = {"python": ("operators", "functions", "reductions", "decimal", "returns"), "sheet": ("sheet", "sheet_decimal")}
+_FORMS = {"python": ("operators", "functions", "reductions", "decimal"), "sheet": ("sheet", "sheet_decimal")}
 
 # Checked calls are slow, and after a miss the interpreter does them again. So they get only a share of the budget.
 _CHECKED_SHARE = 3

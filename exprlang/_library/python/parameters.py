@@ -36,15 +36,15 @@ def skip_blanks_hint(*items: object) -> str | None:
     return "leave the blanks out: [x for x in items if x is not None]" if any(item is None for item in items) else None
 
 
-Iterated = Annotated[Any, Reading(consumes=True), Role.ITEMS]
+Iterated = Annotated[Any, Reading(consumes=True)]
 """Any admitted value or lazy iterable, which the body must take through `gather` or `iterate`."""
-Items = Annotated[Sequence[Any], Reading(gather, consumes=True), Role.ITEMS]
-Numbers = Annotated[Sequence[Any], Reading(_numbers, consumes=True), Role.ITEMS]
-Stream = Annotated[Iterator[Any], Reading(iterate, consumes=True), Role.ITEMS]
-Unread = Annotated[Iterator[Any], Reading(partial(iterate, admitting=False), consumes=True), Role.ITEMS, Role.RETURNED]
+Items = Annotated[Sequence[Any], Reading(gather, consumes=True)]
+Numbers = Annotated[Sequence[Any], Reading(_numbers, consumes=True)]
+Stream = Annotated[Iterator[Any], Reading(iterate, consumes=True)]
+Unread = Annotated[Iterator[Any], Reading(partial(iterate, admitting=False), consumes=True), Role.RETURNED]
 """Items that the body only puts into containers, so that they need not be admitted."""
 Printed = Annotated[Value, Role.TEXT]
 """Any value, which the body makes text of."""
 Keyed = Annotated[Value, Role.KEY]
-Key = Annotated[Callable[[Any], Any] | None, Reading(), Role.FUNCTION]
+Key = Annotated[Callable[[Any], Any] | None, Reading(role=Role.FUNCTION)]
 """The one place where a lambda or a function's name may stand."""

@@ -22,6 +22,7 @@ NOT_GIVEN: Any = object()
 PARSING_STEPS = 8
 """For reading text as a number or a date."""
 _WRITING_STEPS = 5
+_AGGREGATED = Role.ITEMS | Role.AGGREGATED
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +33,6 @@ class Coercion(Reading):
     """If any number of any such parameter is a `Decimal`, they all become one."""
     holds_amounts: bool = False
     """For a range: whether the body computes with its cells, and exactly so only if one is a `Decimal`."""
-    role: Role = NO_ROLE
     stands_in: bool = False
     """For a range: whether it is `AGGREGATED` only where the call leaves out its last argument, the numbers."""
     needs_argument: bool = False
@@ -56,7 +56,7 @@ def one(coerce: Callable[[Any], Any], *, exact: bool = False) -> Coercion:
             budget.spend(PARSING_STEPS)
         return coerce(cell)
 
-    return Coercion(prepare, single=coerce, exact=exact)
+    return Coercion(prepare, role=NO_ROLE, single=coerce, exact=exact)
 
 
 def charge_parsing(cells: Sequence[Any], budget: Budget) -> None:
@@ -140,7 +140,7 @@ Cell = Annotated[Any, one(_as_it_is), Role.VALUE]
 """One value as it is, even a fault."""
 Scalar = Annotated[Any, one(_no_fault), Role.VALUE]
 """One value as it is."""
-Unweighed = Annotated[Any, Coercion(lambda cell, _: _no_fault(cell), single=_no_fault), Role.VALUE]
+Unweighed = Annotated[Any, Coercion(lambda cell, _: _no_fault(cell), role=Role.VALUE, single=_no_fault)]
 """The same, for a body that charges for its size itself."""
 Number = Annotated[float, one(to_number)]
 Amount = Annotated[Any, one(to_amount, exact=True), Role.NUMBER]
@@ -159,11 +159,11 @@ StrictWhole = Annotated[int, strict(_whole)]
 
 Range = Annotated[Grid, Coercion(_range)]
 """Every cell, with its shape. Faults within it are the body's to deal with."""
-AmountRange = Annotated[Grid, Coercion(_range, holds_amounts=True, role=Role.AGGREGATED)]
+AmountRange = Annotated[Grid, Coercion(_range, holds_amounts=True, role=_AGGREGATED)]
 """A range whose cells the body adds, multiplies or averages."""
-NumberRange = Annotated[Grid, Coercion(_range, role=Role.AGGREGATED)]
+NumberRange = Annotated[Grid, Coercion(_range, role=_AGGREGATED)]
 """A range among whose numbers the body chooses."""
-Anything = Annotated[Any, Coercion(lambda value, _: value), Role.VALUE, Role.RETURNED]
+Anything = Annotated[Any, Coercion(lambda value, _: value, role=Role.VALUE), Role.RETURNED]
 """One value, a fault or a list that is not yet admitted: for a body that only passes it on."""
 Argument = Annotated[
     Any, Coercion(lambda v, budget: grid_of(v, budget) if type(v) in ARRAYS else v, as_typed=frozenset())
@@ -172,7 +172,7 @@ Argument = Annotated[
 
 # In a range these skip blanks, text, TRUE and FALSE; a value that is typed in is coerced.
 _NUMBER_TYPES = frozenset(NUMERIC)
-_NUMERIC_CELLS = Coercion(_numeric_cells, spreads=True, role=Role.AGGREGATED, as_typed=_NUMBER_TYPES)
+_NUMERIC_CELLS = Coercion(_numeric_cells, spreads=True, role=_AGGREGATED, as_typed=_NUMBER_TYPES)
 Numbers = Annotated[Any, replace(_NUMERIC_CELLS, prepare=_each(to_number, _numeric_cells))]
 Amounts = Annotated[Any, replace(_NUMERIC_CELLS, prepare=_each(to_amount, _numeric_cells), exact=True)]
 NumericCells = Annotated[Any, _NUMERIC_CELLS, Role.RETURNED]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from decimal import DecimalException, localcontext
 from functools import partial
 from typing import Any, TypeVar
@@ -10,7 +11,7 @@ from exprlang._core.budget import Budget
 from exprlang._core.errors.exceptions import BadValue, Mismatch
 from exprlang._core.errors.faults import DIV0, NUM, VALUE, Fault
 from exprlang._core.function import Function
-from exprlang._core.parameters import Role
+from exprlang._core.parameters import NO_ROLE, Role
 from exprlang._core.values import DECIMALS
 from exprlang._library.sheet.coercion import out_of_range, to_decimal
 from exprlang._library.sheet.grids import ARRAYS, Grid, item_by_item
@@ -23,25 +24,19 @@ _FAULT_STEPS = 4
 _Body = TypeVar("_Body", bound=Callable[..., Any])
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SheetFunction(Function):
     """A body without a `budget` may do only light work on each cell, and give text up to three times its arguments'."""
 
-    def __init__(
-        self,
-        body: Callable[..., Any],
-        name: str | None = None,
-        *,
-        id: str | None = None,
-        omitted_is_default: bool = False,
-        gives_reference: bool = False,
-        **traits: Any,
-    ) -> None:
-        own = body.__name__.removesuffix("_").replace("_", ".").upper()
-        super().__init__(body, name or own, id=id or f"sheet.{own}", **traits)
-        self.omitted_is_default = omitted_is_default
-        """What an empty argument, as in `F(1,,3)`, stands for: the parameter's default, or else a blank."""
-        self.gives_reference = gives_reference
-        """Whether its result counts as a cell, not as a value typed in."""
+    omitted_is_default: bool = False
+    """What an empty argument, as in `F(1,,3)`, stands for: the parameter's default, or else a blank."""
+    gives_reference: bool = False
+    """Whether its result counts as a cell, not as a value typed in."""
+
+    def __post_init__(self) -> None:
+        own = self.body.__name__.removesuffix("_").replace("_", ".").upper()
+        self.name, self.id = self.name or own, self.id or f"sheet.{own}"
+        super().__post_init__()
         self._coercions = [_coercion(each.reading) for each in self._positional]
         rest = _coercion(self._rest.reading) if self._rest else None
         self._repeated = (rest.cycle or (rest,)) if rest else ()
@@ -51,13 +46,13 @@ class SheetFunction(Function):
         return self._coercions[place] if beyond < 0 else self._repeated[beyond % len(self._repeated)]
 
     def roles(self, place: int | str, count: int = 0) -> Role:
-        role = super().roles(place)
-        if isinstance(place, int) and place >= self.clocked and self.parameter(place):
-            coercion = self.coercion(place)
-            role |= coercion.role if coercion.single or Role.VALUE in role else coercion.role | Role.ITEMS
-            if coercion.stands_in and count == len(self.parameters):
-                role &= ~Role.AGGREGATED
-        return role
+        if isinstance(place, str) or not self.parameter(place):
+            return NO_ROLE
+        coercion = self.coercion(place)  # It differs from its parameter's own where they come in pairs.
+        role = (
+            self.role | coercion.role if self._repeated[1:] and place >= len(self._coercions) else super().roles(place)
+        )
+        return role & ~Role.AGGREGATED if coercion.stands_in and count == len(self.parameters) else role
 
     def pools(self, place: int) -> bool:
         return super().pools(place) and (self.coercion(place).spreads or self.coercion(place).as_typed is not None)
@@ -181,7 +176,7 @@ def make_decimals(arguments: list[Any], places: Sequence[int], budget: Budget) -
 
 def _coercion(reading: object) -> Coercion:
     # Only the clock's reading is declared by a plain type.
-    return reading if isinstance(reading, Coercion) else Coercion(lambda value, _: value)
+    return reading if isinstance(reading, Coercion) else Coercion(lambda value, _: value, role=NO_ROLE)
 
 
 SHEET_FUNCTIONS: dict[str, SheetFunction] = {}
@@ -191,7 +186,7 @@ def sheet_function(*, steps: int = 2, also: Sequence[str] = (), **traits: Any) -
     """Declare a spreadsheet function: `stdev_s` is STDEV.S, and `not_` is NOT. `also` gives it more names."""
 
     def declare(body: _Body) -> _Body:
-        for name in (None, *also):
+        for name in ("", *also):
             function = SheetFunction(body, name, steps=steps, **traits)
             SHEET_FUNCTIONS[function.name] = function
         return body

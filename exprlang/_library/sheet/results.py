@@ -64,8 +64,8 @@ def exported(value: Type) -> Type:
 
 
 def a_range(unchanged: frozenset[type], value: Type) -> Type:
-    others = value.only(value.kinds - unchanged)
-    return union([value.only(unchanged), list_of(others) if others.kinds else NEVER])
+    """Any value may be a fault, which becomes a range too."""
+    return union([value.only(unchanged), list_of(value.only(value.kinds - unchanged))])
 
 
 def _shifted(left: type, right: type) -> set[type]:

@@ -195,3 +195,11 @@ def _dict(site: Site) -> Operand:
     require(all(key.constant is not ABSENT for key in keys))
     site.pay(*(part for key in keys for part in (key, site.builder.literal(None))))
     return site.result(ast.Dict([key.code for key in keys], [value.code for value in values]), dict, len(keys))
+
+
+@form("core", "conform")
+def _conform(site: Site) -> Operand:
+    """`returns=` costs nothing where the value is known to fit."""
+    value, wanted, _ = site.operands
+    require(wanted.constant.choices is None and value.kinds <= wanted.constant.kinds & SCALARS)
+    return value
