@@ -5,7 +5,7 @@ from datetime import timedelta
 from enum import Enum, auto
 
 from exprlang._analysis.shapes import gives_text
-from exprlang._core.function import Function
+from exprlang._core.function import Function, Shape
 from exprlang._core.parameters import Role
 from exprlang._core.tree import Call, Chain, Choice, Comparison, Constant, Node, children
 from exprlang._syntax.hints.wording import SHEET
@@ -59,7 +59,8 @@ def purposes_in(node: Node) -> Iterator[tuple[Node, Purpose]]:
                 purpose = _in_sheet(function, role, is_alone=len(operands) == 1)
             else:
                 purpose = _in_python(function, role, has_text, has_duration)
-            if purpose:
+            is_list = isinstance(argument, Call) and argument.function.shape is Shape.LIST
+            if purpose and not (is_list and purpose is Purpose.ARITHMETIC):  # `[a] + [b]` joins them.
                 yield argument, purpose
 
 

@@ -12,7 +12,7 @@ from exprlang._core.values import CONTAINERS
 class Size(Enum):
     SINGLE = auto()
     COLUMN = auto()  # A field that is a list, or what is computed from one item by item.
-    LIST = auto()  # One that the author made on purpose.
+    LIST = auto()  # One that the author made on purpose, or that a choice may give.
 
 
 Sizes = dict[Node, Size | None]
@@ -30,8 +30,12 @@ def sizes_in(root: Node, of_field: Callable[[str], Size | None]) -> Sizes:
                 size = Size.LIST if type(node.value) in CONTAINERS else Size.SINGLE
             case Now() | Comparison():
                 size = Size.SINGLE
-            case Call() | Choice():
-                size = _applied(node.function if isinstance(node, Call) else node.merge, given)
+            case Call():
+                size = _applied(node.function, given)
+            case Choice():
+                size = _applied(
+                    node.merge, [given[0], *(Size.LIST if each is Size.COLUMN else each for each in given[1:])]
+                )
             case Chain():
                 size = given[0]
                 for link, operand in zip(node.links, given[1:], strict=True):
@@ -81,13 +85,14 @@ def lone_aggregates(root: Node, singles: dict[str, bool]) -> Iterator[tuple[Call
 
 
 def _range_of(call: Call) -> tuple[Node, Role] | None:
-    """None for `SUM(a, b)` and `max(a, b)`, which are there for several cells of one row too."""
+    """None for `SUM(a, b)`, `AND(a)` and `MATCH("x*", a, 0)`, which are there for the cells of one row too."""
     function, count = call.function, len(call.arguments) - len(call.keywords)
     if not count or (count > 1 and function.pools(count - 1)):
         return None
     place = next((place for place in range(count) if Role.ITEMS in function.roles(place)), 0)
-    is_condition = Role.TEST in function.roles(place) and function.pools(place)
-    return None if is_condition else (call.arguments[place], function.roles(place))
+    role = function.roles(place)
+    suits_one = Role.COMPARED in role or (role & (Role.TEST | Role.TEXT) and function.pools(place))
+    return None if suits_one else (call.arguments[place], role)
 
 
 def gives_text(node: Node) -> bool:

@@ -27,6 +27,7 @@ from exprlang._core.tree import (
     children,
     walk,
 )
+from exprlang._library.python.arithmetic import BINARY
 from exprlang._library.python.builtins import zip_
 from exprlang._library.python.containers import make_dict
 from exprlang._schema.annotations import type_of
@@ -37,6 +38,7 @@ Source = Any
 _Origin = Hashable
 """A part of a formula, one of its variables, or the name of a column."""
 
+_MINUS = BINARY["-"]
 _TRUE = Constant(0, 0, True)
 _LITERALS = (str, int, float, Decimal, date)
 _MOST_LITERALS = 200  # For one value that is chosen among many.
@@ -118,7 +120,8 @@ class _Flow:
 
     def add(self, source: Source, formula: Formula, names: Mapping[str, _Origin]) -> None:
         root, manner = formula._tree, Manner.SHEET if formula._syntax is SHEET else Manner.PYTHON
-        if formula.tier != "fast":  # Its tree leaves out much that it may do with them.
+        is_sketch = formula.tier != "fast"
+        if is_sketch:  # Its tree leaves out much that it may do with them.
             self._purposes += ((source, origin, Purpose.MAYBE_TEXT) for origin in names.values())
         for node in walk(root):
             match node:
@@ -132,7 +135,9 @@ class _Flow:
             else:
                 self._origins[node] = [(root, node.slot)] if isinstance(node, Variable) else _passed_on(node)
             self._meetings += ((source, *each) for each in _meetings(node, manner))
-            self._purposes += ((source, *each) for each in purposes_in(node))
+            # A sketch hides which variables are text, on which most operators work too.
+            if not (is_sketch and isinstance(node, Chain) and any(link.function is not _MINUS for link in node.links)):
+                self._purposes += ((source, *each) for each in purposes_in(node))
             # Python's `+` brings together text as well as numbers.
             if isinstance(node, Chain) and manner is Manner.PYTHON and Role.NUMBER in node.links[0].function.roles(0):
                 self._sums += ((source, *pair) for pair in pairwise(children(node)))
@@ -142,8 +147,12 @@ class _Flow:
         uses: dict[str, list[Use]] = defaultdict(list)
         for source, manner, left, right in self._meetings:
             for one, other in permutations((self._ends(left), self._ends(right))):
-                for (column, as_text), (_, literal) in product(one.columns, other.literals):
-                    uses[column].append(Use(literal, Manner.AS_TEXT if as_text else manner, source))
+                kinds = {kind for kind, _ in other.literals}
+                for (column, as_text), (kind, literal) in product(one.columns, other.literals):
+                    # Text beside other literals, or that stands in for the column, need not be meant for its cells.
+                    is_loose = kind is str and (len(kinds) > 1 or (kind, literal) in one.literals)
+                    if not (is_loose and bool in kinds):
+                        uses[column].append(Use(literal, Manner.AS_TEXT if as_text or is_loose else manner, source))
         compared = (
             (source, left, right) for source, manner, left, right in self._meetings if manner is not Manner.CRITERION
         )
@@ -193,16 +202,14 @@ def _joined(origin: _Origin, parts: Sequence[_Ends]) -> _Ends:
             kind is datetime or not origin.arguments or origin.function.roles(0) != Role.DATE or origin.function.clocked
         )
         return _Ends({}, {(kind, kind.min): None} if is_sure else {})
-    is_text = isinstance(origin, Call | Chain) and bool(_made_text_of(origin))
-    columns = {(name, as_text or is_text): None for part in parts for name, as_text in part.columns}
-    literals = (each for part in parts for each in part.literals)
-    is_changed = is_text and isinstance(origin, Call | Chain) and len(children(origin)) > 1
+    columns = {each: None for part in parts for each in part.columns}
+    literals = dict.fromkeys(islice((each for part in parts for each in part.literals), _MOST_LITERALS))
+    if isinstance(origin, Call | Chain) and _made_text_of(origin):
+        columns = {(name, True): None for name, _ in columns}
+        if len(children(origin)) > 1:  # Of several columns, it is not known which one a literal is meant for.
+            columns, literals = columns if len(columns) == 1 else {}, {}
     is_computed = isinstance(origin, Call | Chain) and gives_text(origin)
-    return _Ends(
-        columns,
-        {} if is_changed else dict.fromkeys(islice(literals, _MOST_LITERALS)),
-        is_computed or any(part.has_computed_text for part in parts),
-    )
+    return _Ends(columns, literals, is_computed or any(part.has_computed_text for part in parts))
 
 
 def _bindings(target: object, iterable: Node) -> Iterator[tuple[int, Node]]:

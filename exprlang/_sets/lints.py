@@ -10,6 +10,7 @@ from exprlang._core.errors.quoting import shorten
 from exprlang._core.function import Function
 from exprlang._core.parameters import Role
 from exprlang._core.tree import Call, Chain, Comparison, Conditional, Field, Link, Node, children, walk
+from exprlang._library.python import results
 from exprlang._library.python.arithmetic import UNARY
 from exprlang._library.python.containers import slice_
 from exprlang._sets.fields import FieldSet
@@ -27,8 +28,9 @@ def check_columns(figures: FieldSet, columns: Collection[str]) -> None:
             _check_totals(formula, totalled, lists)
         except InvalidFormula as error:
             raise error._within(field_label(name)) from None
-        if (size := sizes[formula._tree]) and size is not Size.SINGLE:
-            lists[name] = size
+        if (size := sizes[root := formula._tree]) and size is not Size.SINGLE:
+            keeps_items = isinstance(root, Call) and root.function.gives in (results.the_items, results.a_list_display)
+            lists[name] = Size.COLUMN if keeps_items else size
         elif lists.pop(name, None):
             totalled.add(name)
 
@@ -45,11 +47,10 @@ def hint_at_blanks(error: FormulaError, formula: Formula, blank_columns: Collect
 
 
 def _check_operators(formula: Formula, sizes: Sizes) -> None:
-    """Beside a list that the author made, a column is meant as a list; and so is any list but beside one value."""
+    """Beside a list that the author made, a column is meant as a list."""
     for at, operand, other in _operands(formula._tree):
         for field in _passed_on(operand):
-            size, beside = sizes[field], sizes[other] if other else Size.SINGLE
-            if (size is Size.COLUMN and beside is not Size.LIST) or (size is Size.LIST and beside is Size.SINGLE):
+            if sizes[field] is Size.COLUMN and not (other and sizes[other] is Size.LIST):
                 example = '=SUMIF(region, "EU", net)' if at.function.returns is bool else "=SUM(price + tax)"
                 name, symbol = shorten(field.name), at.function.name
                 message = f"`{name}` is a list here, and Python's `{symbol}` does not work item by item"

@@ -137,3 +137,15 @@ def test_the_root_has_the_type_that_is_wanted(source):
     program = Environment(decimal=True).compile(source, returns=float)._accelerator.program
     assert program.types()[program.root].kinds == {Decimal}
     judge_program(program, [{"x": 2}, {"x": 0.1}], Counter())
+
+
+@pytest.mark.parametrize(
+    ("source", "warns"),
+    [("={r.s}*2", True), ("=CONCAT(s,s)*2", True), ("=ABS(s)", True), ("=RIGHT(s)*2", False), ("=VALUE(s)", False)],
+)
+def test_text_in_arithmetic_is_warned_of_unless_it_is_cut_or_read(source, warns):
+    assert bool(Environment(fields={"r": {"s": str}, "s": str}).check(source).diagnostics) is warns
+
+
+def test_a_blank_read_as_a_number_has_its_type():
+    judge_program(Environment().compile("=NUMBERVALUE(x)")._accelerator.program, [{"x": None}], Counter())

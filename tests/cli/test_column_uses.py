@@ -294,3 +294,52 @@ def test_a_column_is_read_alike_in_both_tiers(table, formula):
 def test_variables_of_one_name_do_not_mix_up_their_columns(table):
     formula = 'a = [x + 1 for x in {qty, 0}]\nany(x == "7.00 DR" for x in [amount])'
     assert values("run", table(MONEY), formula, "--sandbox", "process", "--text", "amount") == [True, False]
+
+
+MIXED = "id,paid,start,end,note\n1,Yes,9:30,17:00,yes sir\n2,No,10:15,18:30,n\n"
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ('f"{paid}" == "True"', [True, False]),
+        ('str(paid).lower() == "true"', [True, False]),
+        ('=paid&""="TRUE"', [True, False]),
+        ('=MID(paid,1,1)="T"', [True, False]),
+        ('f"{note} {paid}".replace("n", "m")', ["yes sir True", "m False"]),
+        ('=IF(paid,LEFT(note&paid,1)="y",FALSE)', [True, False]),
+        ('x = paid in ("Yes", True)\nx', [True, False]),
+        ('x = id in (1, "1")\nx', [True, False]),
+        ('x = (paid, note)\nx == (False, "n")', [False, True]),
+        ('[paid, note][0] and [paid, note][1] == "no"', [False, False]),
+        ('=XLOOKUP(2,id,id,"0")="0"', [True, False]),
+        ('sep = "-"\nstart + sep + end', ["9:30-17:00", "10:15-18:30"]),
+        ('layout = "at %s"\nlayout % start', ["at 9:30", "at 10:15"]),
+        ("[start] + [end]", [["9:30", "17:00"], ["10:15", "18:30"]]),
+        ("(end - start).seconds // 900", [30, 33]),
+    ],
+)
+def test_what_is_meant_for_another_part_does_not_change_a_column(table, formula, expected):
+    assert values("run", table(MIXED), formula, "--sandbox", "process") == expected
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_lone"),
+    [
+        ('=MATCH("y*",note,0)', False),
+        ("=CONCAT(id)", False),
+        ("len(str(id))", False),
+        ("=AND(paid)", False),
+        ("=SUMSQ(id)", True),
+        ("=COUNTIF(id,1)", True),
+    ],
+)
+def test_only_an_aggregate_over_one_cell_is_warned_of(table, formula, is_lone):
+    assert ("sees only one row" in in_process("run", table(MIXED), "--field", "x", formula).stderr) is is_lone
+
+
+@pytest.mark.parametrize("formula", ['lower(paid) == "true"', 'f"{paid}" == "True"', '=UPPER(paid)="TRUE"'])
+@pytest.mark.parametrize("cells", [["true", "false"], ["FALSE", "FALSE"]])
+def test_true_and_false_as_text(table, formula, cells):
+    path = table("id,paid\n" + "".join(f"1,{cell}\n" for cell in cells))
+    assert values("run", path, formula) == [cell == "true" for cell in cells]

@@ -166,3 +166,24 @@ def test_all_groups_share_one_guest(engine, jobs):
     rows = [{"k": k, "n": k} for k in range(50)] + [{"k": 0, "n": 0}] * 3000
     assert summary.evaluate(rows) == [{"k": k, "x": k, "y": 2 * k} for k in range(50)]
     assert jobs() == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "value"),
+    [
+        ('=FILTER(net,net>99,"none")', 'a == "none"', True),
+        ("=IFERROR(FILTER(net,net>99),0)", "a == 0", True),
+        ("=IF(SUM(net)>0,SUM(net),net)", "a * 2", 34),
+        ("(min(net), max(net))", "'%s to %s' % a", "7 to 10"),
+        ("flatten([net])", "a + a", [10, 7, 10, 7]),
+        ("=IF(net>8,net,0)", "=SUM(a)", 10),
+    ],
+)
+def test_a_figure_that_is_no_column_may_stand_beside_an_operator(first, second, value):
+    assert Summary({"a": first, "b": second}).evaluate([{"net": 10}, {"net": 7}])[0]["b"] == value
+
+
+@pytest.mark.parametrize("first", ["sorted(net)", "=net*2", "=IF(net>8,net,0)"])
+def test_a_figure_that_is_still_a_column_may_not(first):
+    with pytest.raises(InvalidFormula, match="item by item"):
+        Summary({"a": first, "b": "a * len(net)"})

@@ -92,13 +92,14 @@ def _as_meant(use: Use) -> Use:
 
 
 def _is_word(text: str, use: Use, tally: Tally) -> bool:
-    if use.manner is Manner.AS_TEXT and tally.has_native_cells and text.lower() in ("true", "false"):
-        return False
-    if use.manner is Manner.CRITERION and "*" in text:
-        return True
     word = text.strip().lower()
-    is_part = use.manner is Manner.AS_TEXT and not tally.has_native_cells and word not in "true false"
-    return word in TRUTHS or (is_part and any(word in each for each in TRUTHS))
+    if use.manner is not Manner.AS_TEXT:
+        return word in TRUTHS or (use.manner is Manner.CRITERION and "*" in text)
+    if text in ("True", "False"):  # What Python makes of a truth.
+        return not {"True", "False"}.isdisjoint(tally.spellings.values())
+    if word and word in "true false":  # It may be meant for a truth that is made text, unless the cells say the same.
+        return any(each in "true false" or word in each for each in tally.truths)
+    return word in TRUTHS or (bool(word) and any(word in each for each in tally.truths))
 
 
 def _is_no_value(text: str) -> bool:

@@ -84,7 +84,7 @@ def _never_equal(left: Argument, right: Argument) -> tuple[str, str] | None:
 def _is_meant(function: SheetFunction, cells: Sequence[Argument], place: int) -> bool:
     """Whether the author means to convert this text: `VALUE(x)`, `--x`, `x*1`, `x+0`, or digits cut from a code."""
     written = cells[place].place
-    if isinstance(written, Call) and len(written.arguments) > 1:
+    if isinstance(written, Call) and isinstance(written.function, SheetFunction) and written.function.parameters[1:]:
         return True
     if function.usual in _NEUTRAL:
         return cells[1 - place].type.constant == _NEUTRAL[function.usual]

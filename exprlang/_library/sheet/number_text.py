@@ -7,6 +7,7 @@ from exprlang._core.budget import Budget
 from exprlang._core.errors.faults import VALUE, Fault
 from exprlang._core.errors.quoting import quoted, shorten
 from exprlang._core.parameters import Role
+from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import parse_number, to_amount, to_text
 from exprlang._library.sheet.formats.codes import read_format
 from exprlang._library.sheet.formats.digits import rounded, shown_digits
@@ -84,7 +85,7 @@ def value(text: Annotated[StrictAmount, Role.PARSED]) -> Amount:
     return text
 
 
-@sheet_function(steps=12, omitted_is_default=True)
+@sheet_function(steps=12, omitted_is_default=True, gives=results.a_number)
 def numbervalue(
     text: Annotated[Text, Role.PARSED], decimal_separator: Separator = None, group_separator: Separator = None
 ) -> float:

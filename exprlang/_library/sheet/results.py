@@ -53,7 +53,7 @@ def _always(*kinds: type) -> Callable[..., Type]:
     return lambda *_: of_kinds(*kinds)
 
 
-nothing, text, a_day = _always(), _always(str), _always(date, Serial)
+nothing, text, a_number, a_day = _always(), _always(str), _always(int, float), _always(date, Serial)
 
 
 def exported(value: Type) -> Type:
