@@ -1,21 +1,20 @@
-"""Tokens, and the bridge that feeds them to a lark LALR parser."""
+"""Tokens, and the parser that runs the LALR tables which lark has made of a grammar.
+
+Lark's own would do, but importing it takes as long as all the rest of a first evaluation.
+"""
 
 import json
 import os
 import pkgutil
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import cachetools
-import lark
-from lark.common import LexerConf
-from lark.lexer import Lexer
 
 from exprlang._core.limits import Limits
 
-Branch = lark.Tree[lark.Token]
-Parsed = Branch | lark.Token
 _Tree = TypeVar("_Tree")
 
 LONGEST_REREAD = 4000
@@ -42,42 +41,54 @@ class Unexpected(Exception):
         self.token = token
 
 
-class _Feed(Lexer):
-    """Hands lark the tokens of our own lexers, which know word boundaries and can count nesting."""
+class Leaf(str):
+    """A token in a tree. `type` is the grammar's name for its kind."""
 
-    def __init__(self, conf: LexerConf) -> None:
-        self._terminals = {terminal.pattern.value: terminal.name for terminal in conf.terminals}
-
-    def lex(self, tokens: Iterable[Token]) -> Iterator[lark.Token]:  # type: ignore[override]
-        terminals = self._terminals
-        for kind, value, start, end in tokens:
-            yield lark.Token(terminals.get(kind, kind), value, start, end_pos=end)
+    __slots__ = ("end", "start", "type", "value")
+    type: str
+    value: str
+    start: int
+    end: int
 
 
-OPTIONS: dict[str, Any] = {"parser": "lalr", "lexer": _Feed, "keep_all_tokens": True, "maybe_placeholders": False}
+class Branch:
+    def __init__(self, data: str, children: list[Any]) -> None:
+        self.data, self.children = data, children
+
+
+Parsed = Branch | Leaf
 
 
 class Parser:
-    """The LALR parser of the grammar in a folder of this package, from the tables that `make grammars` stores."""
+    """For the grammar in a folder of this package, whose tables `make grammars` stores. Trees keep every token."""
 
-    def __init__(self, folder: str, **options: Any) -> None:
-        stored = json.loads(pkgutil.get_data("exprlang", f"{folder}/tables.json") or "")
-        front = stored["data"]["parser"]
-        # JSON has no classes, and only text for keys.
-        stored["data"]["options"], front["lexer_conf"]["lexer_type"] = OPTIONS | options, _Feed
-        stored["memo"] = dict(stored["memo"])
-        front["parser"]["states"] = {state: dict(actions) for state, actions in front["parser"]["states"]}
-        self._lark = lark.Lark.load(stored)
-        self._kinds = {terminal.name: terminal.pattern.value for terminal in self._lark.terminals}
+    def __init__(self, folder: str, branch: type[Branch] = Branch) -> None:
+        self._branch = branch
+        self._tables = json.loads(pkgutil.get_data("exprlang", f"{folder}/tables.json") or "")
 
     def parse(self, tokens: Iterable[Token]) -> Branch:
-        try:
-            return self._lark.parse(tokens)
-        except lark.UnexpectedToken as error:
-            found = error.token
-            if found.type == "$END":
-                raise Unexpected(None) from None
-            raise Unexpected(Token(self._kinds.get(found.type, found.type), found.value, *extent(found))) from None
+        terminals, actions, accepting = (self._tables[part] for part in ("terminals", "actions", "accepting"))
+        states, values = [0], list[Any]()
+        for token in chain(tokens, [None]):
+            kind = terminals.get(token.kind, token.kind) if token else "$END"
+            while states[-1] != accepting or token:
+                if (action := actions[states[-1]].get(kind)) is None:
+                    raise Unexpected(token)
+                if token and action >= 0:
+                    values.append(leaf := Leaf(token.value))
+                    leaf.type, (_, leaf.value, leaf.start, leaf.end) = kind, token
+                    states.append(action)
+                    break
+                rule, name, inlined, passes_one = self._tables["rules"][~action]
+                kept = len(values) - len(inlined)
+                # A repetition grows its first part's list, which a copy would make quadratic.
+                children = values[kept].children if inlined and inlined[0] else values[kept : kept + 1]
+                for part, is_inlined in zip(values[kept + 1 :], inlined[1:], strict=True):
+                    children += part.children if is_inlined else [part]
+                values[kept:] = [children[0] if passes_one and len(children) == 1 else self._branch(name, children)]
+                states[kept + 1 :] = [actions[states[kept]][rule]]
+        tree: Branch = values[0]
+        return tree
 
 
 def once(parse: Callable[[str, Limits], _Tree]) -> Callable[[str, Limits], _Tree]:
@@ -96,8 +107,8 @@ def after_sign(source: str) -> int:
 def extent(first: Parsed, last: Parsed | None = None) -> tuple[int, int]:
     """Where `first` starts and `last` ends in the source."""
     last = first if last is None else last
-    while isinstance(first, lark.Tree):
+    while isinstance(first, Branch):
         first = first.children[0]
-    while isinstance(last, lark.Tree):
+    while isinstance(last, Branch):
         last = last.children[-1]
-    return first.start_pos or 0, last.end_pos or 0
+    return first.start, last.end

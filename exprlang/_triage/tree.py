@@ -4,23 +4,18 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
-import lark
-
 from exprlang._core.tree import Stretch
-from exprlang._syntax.tokens import Parser, Token, extent
+from exprlang._syntax.tokens import Branch, Leaf, Parser, Token
 
 
-class Node(lark.Tree[lark.Token]):
+class Node(Branch):
     """Trees can be thousands deep, so nothing that reads them may recurse."""
-
-    __hash__ = object.__hash__
-    __eq__ = object.__eq__
 
     kind: str
     parent: "Node"
     """The root is its own parent."""
     parts: list["Node"]
-    tokens: list[lark.Token]
+    tokens: list[Leaf]
     name: str
     """The variable, attribute, parameter or keyword that this node names; empty if there is none."""
     start: int
@@ -34,7 +29,7 @@ class Node(lark.Tree[lark.Token]):
     def opening(self) -> str:
         """The token that this node starts with; empty if it starts with another node."""
         first = self.children[0]
-        return "" if isinstance(first, lark.Tree) else first.value
+        return "" if isinstance(first, Branch) else first.value
 
     @property
     def arguments(self) -> list["Node"]:
@@ -75,15 +70,13 @@ def parse(tokens: list[Token]) -> list[Node]:
     root.parent = root
     nodes = list(_linked(root))
     for node in reversed(nodes):
-        first, last = node.children[0], node.children[-1]
-        node.start = first.start if isinstance(first, Node) else extent(first)[0]
-        node.end = last.end if isinstance(last, Node) else extent(last)[1]
+        node.start, node.end = node.children[0].start, node.children[-1].end
     return nodes
 
 
 @cache
 def _parser() -> Parser:
-    return Parser("_triage", tree_class=Node)
+    return Parser("_triage", Node)
 
 
 def _linked(root: Node) -> Iterator[Node]:
@@ -96,7 +89,7 @@ def _linked(root: Node) -> Iterator[Node]:
             if isinstance(child, Node):
                 child.parent = node
                 node.parts.append(child)
-            elif isinstance(child, lark.Token):
+            else:
                 node.tokens.append(child)
                 if child.type == "NAME" and not node.name:
                     node.name = child.value

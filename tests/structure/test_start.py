@@ -2,12 +2,20 @@
 
 import subprocess
 import sys
+from collections import Counter
 
+import lark
 import pytest
 
 import exprlang
+from exprlang import _triage
 from exprlang._syntax import tokens
-from tests.structure.grammars import FOLDERS, build_parser
+from exprlang._syntax.python import lexer as python_lexer
+from exprlang._syntax.sheet import lexer as sheet_lexer
+from exprlang._triage.text import Text
+from tests.language.cases import read_cases
+from tests.structure.grammars import FOLDERS, build_parser, tables_of
+from tests.triage.oracle import FORMULAS, mutants
 
 HOT = "f = exprlang.{}.compile({!r}); [f.evaluate(dict(a=1.5, b=n)) for n in range(99)]; "
 HOT += "assert 'miss' in f.evaluate.__code__.co_names or 'type' in f.evaluate.__code__.co_names"
@@ -18,32 +26,50 @@ def loaded_by(program):
     return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
 
 
-def automaton(parser):
-    """Its states in the order in which they are reached, as lark numbers them by chance."""
-    table = parser.parser.parser._parse_table
-    order, rows = [table.start_states["start"]], []
-    for state in order:
-        actions = sorted(table.states[state].items())
-        order += dict.fromkeys(to for _, (_, to) in actions if type(to) is int and to not in order)
-        rows.append([(word, order.index(to) if type(to) is int else to) for word, (_, to) in actions])
-    shaping = {rule: (rule.alias, rule.options.expand1, rule.options.keep_all_tokens) for rule in parser.rules}
-    return rows, shaping, sorted((each.name, each.pattern.value) for each in parser.terminals)
+def python_tokens(source):
+    return list(python_lexer.tokenize(source, exprlang.Limits()))
+
+
+LEXERS = {
+    "_syntax/python": python_tokens,
+    "_syntax/sheet": lambda source: list(sheet_lexer.tokenize(source, tokens.after_sign(source), exprlang.Limits())),
+    "_triage": lambda source: _triage._tokens(Text(source), exprlang.Limits()),
+}
+
+
+def outline(tree):
+    if isinstance(tree, str):
+        return tree.type, str(tree)
+    return str(tree.data), list(map(outline, tree.children))
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
-def test_the_stored_tables_are_those_of_the_grammar(folder):
-    assert len(FOLDERS) == 3
-    assert automaton(tokens.Parser(folder)._lark) == automaton(build_parser(folder)), "run `make grammars`"
-
-
-def test_a_changed_grammar_is_noticed():
-    changed = build_parser("_syntax/sheet", lambda grammar: grammar.replace('"&"', '"&" "&"'))
-    assert automaton(changed) != automaton(tokens.Parser("_syntax/sheet")._lark)
+def test_the_stored_tables_are_those_of_the_grammar_and_give_larks_own_trees(folder):
+    ours, larks, tally = tokens.Parser(folder), build_parser(folder), Counter()
+    assert ours._tables == tables_of(larks), "run `make grammars`"
+    for source in [*(case.source for case in read_cases()), *FORMULAS, *mutants(400, seed=2)]:
+        try:
+            given = LEXERS[folder](source)
+            expected = outline(larks.parse(given))
+        except exprlang.FormulaError:
+            continue
+        except lark.UnexpectedToken as error:
+            wanted = None if error.token.type == "$END" else error.token.start_pos
+            with pytest.raises(tokens.Unexpected) as caught:
+                ours.parse(given)
+            found = caught.value.token
+            assert (found and found.start) == wanted, source
+            tally["refused"] += 1
+        else:
+            assert outline(ours.parse(given)) == expected, source
+            tally["parsed"] += 1
+    assert min(tally["parsed"], tally["refused"]) > 20
 
 
 def test_no_tables_are_built_and_nothing_is_unpickled():
-    broken = "import lark.lark, pickle; lark.lark.load_grammar = pickle.load = pickle.loads = None"
-    assert "exprlang._triage" in loaded_by(f"{broken}; [exprlang.Environment().check(x) for x in ('1', '=1', 'a.b()')]")
+    loaded = loaded_by("[exprlang.Environment().check(each) for each in ('1', '=1', 'a.b()')]")
+    assert "exprlang._triage" in loaded
+    assert {"lark", "pickle"}.isdisjoint(loaded)
 
 
 def test_a_first_evaluation_loads_no_checker_sets_or_authoring():

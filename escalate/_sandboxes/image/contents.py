@@ -17,7 +17,7 @@ from escalate._sandboxes.image.stdlib import build_settings_modules, standard_mo
 from restricted.machine import KERNEL_MODULES
 
 _OWN_PACKAGES = ("exprlang", "restricted")
-_DEPENDENCIES = ("RestrictedPython", "cachetools", "lark", "re2", "tzdata")
+_DEPENDENCIES = ("RestrictedPython", "cachetools", "re2", "tzdata")
 
 _PYTHON = "usr/bin/python3"
 _LIBRARIES = "usr/lib"

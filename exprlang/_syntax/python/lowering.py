@@ -1,4 +1,4 @@
-"""Python syntax to the core tree. Lark's trees end here."""
+"""Python syntax to the core tree. The parser's trees end here."""
 
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
@@ -6,8 +6,6 @@ from decimal import Decimal
 from functools import cache
 from itertools import count
 from typing import Any
-
-from lark import Token, Tree
 
 from exprlang._core.budget import Budget
 from exprlang._core.errors import InvalidFormula, LimitExceeded
@@ -41,7 +39,7 @@ from exprlang._library.python.containers import make_dict, make_list, make_set, 
 from exprlang._library.python.formatting import concatenate, convert, format_
 from exprlang._syntax.nesting import Nesting
 from exprlang._syntax.python.lexer import tokenize
-from exprlang._syntax.tokens import Parser, Unexpected, extent, once
+from exprlang._syntax.tokens import Branch, Leaf, Parser, Unexpected, extent, once
 
 # A tree or a token. Which of them stands where is the grammar's knowledge, not the type checker's.
 _Parsed = Any
@@ -78,12 +76,12 @@ def parse(source: str, limits: Limits, host_functions: Container[str], *, decima
 
 
 def _rule(parsed: _Parsed) -> str:
-    return str(parsed.data) if isinstance(parsed, Tree) else str(parsed.type)
+    return str(parsed.data) if isinstance(parsed, Branch) else str(parsed.type)
 
 
 def _operands(tree: _Parsed) -> list[_Parsed]:
     """The children that are not keywords or punctuation."""
-    return [each for each in tree.children if isinstance(each, Tree) or each.type in _ATOMS]
+    return [each for each in tree.children if isinstance(each, Branch) or each.type in _ATOMS]
 
 
 def _ungrouped(parsed: _Parsed) -> _Parsed:
@@ -110,7 +108,7 @@ class _Lowering:
 
     def value(self, parsed: _Parsed, *, consumed: bool = False) -> Node:
         """Lower an expression. It may be lazy only if it is `consumed` as an iterable where it stands."""
-        if not isinstance(parsed, Tree):
+        if not isinstance(parsed, Branch):
             return self._atom(parsed)
         rule, at = _rule(parsed), extent(parsed)
         with self._nesting.level(at, visible=rule not in _NOT_NESTING):
@@ -155,7 +153,7 @@ class _Lowering:
     def _values(self, parsed: Sequence[_Parsed]) -> tuple[Node, ...]:
         return tuple(map(self.value, parsed))
 
-    def _atom(self, token: Token) -> Node:
+    def _atom(self, token: Leaf) -> Node:
         at = extent(token)
         if token.type == "NUMBER":
             return Constant(*at, self._number(token.value, at))
@@ -313,8 +311,9 @@ class _Lowering:
         return Generator(*at, result, finished, tuple(bound.values()))
 
     def _names(self, target: _Parsed) -> list[str]:
-        tokens = target.scan_values(lambda token: _rule(token) == "NAME") if isinstance(target, Tree) else [target]
-        return [token.value for token in tokens]
+        if not isinstance(target, Branch):
+            return [target.value] * (target.type == "NAME")
+        return [name for each in target.children for name in self._names(each)]
 
     def _target(self, parsed: _Parsed) -> Variable | Unpacking:
         at, rule = extent(parsed), _rule(parsed)
@@ -346,7 +345,7 @@ class _Lowering:
         parameters = [function.parameter(place) if function else None for place in places]
         return self._apply(name.value, tuple(map(self._argument, expressions, parameters)), tuple(keywords), at)
 
-    def _require_callable(self, name: Token, at: Stretch, consumed: bool) -> None:
+    def _require_callable(self, name: Leaf, at: Stretch, consumed: bool) -> None:
         if name.value in self._scope:
             raise NotInLanguage((f"a call of the variable `{name.value}`", *at))
         if name.value not in self._host_functions:

@@ -8,8 +8,6 @@ from functools import cache
 from itertools import count, takewhile
 from typing import Any
 
-from lark import Tree
-
 from exprlang._core.errors import InvalidFormula, LimitExceeded
 from exprlang._core.errors.exceptions import Mismatch
 from exprlang._core.errors.faults import NA
@@ -32,7 +30,7 @@ from exprlang._syntax.hints import other_tools
 from exprlang._syntax.hints.wording import SHEET
 from exprlang._syntax.nesting import Nesting
 from exprlang._syntax.sheet.lexer import ARRAY_PART, tokenize, unquote
-from exprlang._syntax.tokens import Parser, Token, Unexpected, after_sign, extent, once
+from exprlang._syntax.tokens import Branch, Parser, Token, Unexpected, after_sign, extent, once
 
 _Parsed = Any
 _Arguments = Sequence[_Parsed | None]
@@ -121,14 +119,14 @@ class _Lowering:
 
     def formula(self, parsed: _Parsed) -> Node:
         node = self._value(parsed)
-        if isinstance(node, Chain) and isinstance(parsed, Tree) and parsed.data == "sum":
+        if isinstance(node, Chain) and isinstance(parsed, Branch) and parsed.data == "sum":
             *links, last = node.links
             node = replace(node, links=(*links, replace(last, function=last.function.variants[Variant.LAST])))
         return Call(*extent(parsed), finish, (node,))
 
     def _value(self, parsed: _Parsed) -> Node:
         at = extent(parsed)
-        if not isinstance(parsed, Tree):
+        if not isinstance(parsed, Branch):
             return self._atom(parsed.type, parsed.value, at)
         rule, parts = parsed.data, parsed.children
         with self._nesting.level(at, visible=rule in ("group", "call", "signed", "percent")):
@@ -235,7 +233,7 @@ class _Lowering:
         name = function_name(written)
         arguments: list[_Parsed | None] = [None] * (len(parts) > 3)
         for part in parts[2:-1]:
-            if not isinstance(part, Tree) and part.type == "COMMA":
+            if not isinstance(part, Branch) and part.type == "COMMA":
                 arguments.append(None)
             else:
                 arguments[-1] = part

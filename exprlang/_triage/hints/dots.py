@@ -100,4 +100,4 @@ def _conversion_hint(name: str, owner: str, declared: Type) -> str:
 
 
 def _dot_and_name(node: Node) -> Between:
-    return Between(node.tokens[0].start_pos or 0, node.end)
+    return Between(node.tokens[0].start, node.end)

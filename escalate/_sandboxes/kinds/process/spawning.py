@@ -15,7 +15,7 @@ from exprlang._bridge.quoting import printable
 _EXIT_SECONDS = 5.0
 _DYING_SECONDS = 1.0
 _MESSAGE_BYTES = 1 << 16
-_PACKAGES = ("exprlang", "restricted", "RestrictedPython", "cachetools", "lark", "re2", "tzdata")
+_PACKAGES = ("exprlang", "restricted", "RestrictedPython", "cachetools", "re2", "tzdata")
 
 _BOOTSTRAP = """
 import gc, os, socket, sys
