@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from escalate._engine.threads import in_own_thread
@@ -11,7 +11,7 @@ from escalate._sandboxes.cancellation import Cancellation
 from escalate._sandboxes.sandbox import Sandbox
 from exprlang import Explanation, Formula, FormulaError, LimitExceeded
 from exprlang._bridge.errors import Mismatch, detaching, from_exception
-from exprlang._bridge.formulas import Evaluator, Submission, conform, pick, wanted_type
+from exprlang._bridge.formulas import Evaluator, Node, Submission, conform, pick, wanted_type
 from exprlang._bridge.quoting import PYTHON
 from exprlang._bridge.values import NO_FIELDS, Budget, Row
 from restricted import codec, wire
@@ -44,13 +44,17 @@ class SandboxFormula(Formula):
         self._submission = submission
         self._wanted = wanted_type(returns, decimal=env._decimal)
         self._reads, self._is_clocked = submission.mentions, True
-        self._syntax, self._tree = PYTHON, submission.sketch
+        self._syntax = PYTHON
         self._names = sorted(submission.mentions)
         # A schema decides which fields cross and what stands for a missing one, so it takes the long way.
         self._dump_flat = codec.flat_dumper(self._names, env._limits) if env._schema is None else None
         self._env = env
         self._sandbox = sandbox
         self._allowance = allowance
+
+    @cached_property
+    def _tree(self) -> Node:  # type: ignore[override]
+        return self._submission.sketch()
 
     def evaluate_many(self, rows: Iterable[Row], *, return_errors: bool = False) -> Iterator[Any]:
         """Results in order. Rows are read one batch ahead, and no guest is held between batches."""

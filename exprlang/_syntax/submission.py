@@ -1,6 +1,6 @@
 """What the host knows about Python that it will not run itself."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from exprlang._core.tree import Node, Stretch
@@ -22,5 +22,5 @@ class Submission:
     """Names that come from the row if it has them. These cross to the guest; they include `fields`."""
     calls: Mapping[str, Stretch]
     """Names that are called or passed as `key=`, and that the submission never binds."""
-    sketch: Node = field(repr=False, compare=False)
-    """As much of it as a core tree can say, for analysis."""
+    sketch: Callable[[], Node] = field(repr=False, compare=False)
+    """Gives as much of it as a core tree can say, for analysis."""

@@ -4,10 +4,11 @@ Refusing valid Python is the worse fault, so whatever is in doubt is left for th
 """
 
 from collections.abc import Callable, Collection
+from functools import cache, partial
 
 from exprlang._core.errors import InvalidFormula
 from exprlang._core.limits import Limits, exceeded
-from exprlang._core.tree import Between
+from exprlang._core.tree import Between, Node
 from exprlang._syntax.python.lexer import tokenize
 from exprlang._syntax.submission import Submission
 from exprlang._syntax.tokens import Token, Unexpected
@@ -69,8 +70,14 @@ def triage(
         construct, stretch, rewrite = outside[0], outside[1:], None
     else:
         construct, stretch, rewrite = first_construct(nodes, dots, names, Rewrites(text, nodes, dots, names, setting))
-    found = sketch(nodes, resolution.reads)
+    found = cache(partial(_sketch, text, limits))
     return Submission(source, construct, stretch, rewrite, names.fields, frozenset(names.mentions), names.calls, found)
+
+
+def _sketch(text: Text, limits: Limits) -> Node:
+    """Few need it, and to keep the nodes for them would cost more than to parse again."""
+    nodes = _parse(text, _tokens(text, limits))
+    return sketch(nodes, resolve(text, nodes[0]).reads)
 
 
 def _tokens(text: Text, limits: Limits) -> list[Token]:
