@@ -1,4 +1,4 @@
-"""From text to a `Program` or a `Submission`: the passes, in order. Each is loaded only when it is needed."""
+"""From text to a `Program` or a `Submission`: the passes, in order. Those that few need load late."""
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
@@ -17,6 +17,7 @@ from exprlang._core.rows import NO_FIELDS
 from exprlang._core.tree import Call, Constant, Field, Node, Now, Stretch, walk
 from exprlang._core.types import Type
 from exprlang._library.python import FUNCTIONS
+from exprlang._schema.fields import optional_among
 from exprlang._schema.returns import conform
 from exprlang._syntax.hints.wording import SHEET
 from exprlang._syntax.python import lowering as python
@@ -69,7 +70,7 @@ def program_of(root: Node, context: Context, limits: Limits, returns: Type | Non
         expression=expression,
         limits=limits,
         functions=context.functions,
-        optional=context.optional(frozenset(field_places(root))),
+        optional=optional_among(frozenset(field_places(root)), schema, missing_is_none=context.missing_is_none),
         clock=context.clock if any(isinstance(node, Now) for node in walk(root)) else None,
         syntax=context.syntax,
         decimal=context.decimal,

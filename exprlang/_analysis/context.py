@@ -30,7 +30,3 @@ class Context:
     def declared(self, name: str) -> Type | None:
         """None for a name that is no declared field."""
         return field_type(self.schema, name) if self.schema and name in self.schema.names else None
-
-    def optional(self, names: frozenset[str]) -> frozenset[str]:
-        """Those that are None where a row lacks them."""
-        return names if self.missing_is_none else names & (self.schema.optional if self.schema else frozenset())

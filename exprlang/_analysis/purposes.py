@@ -7,6 +7,7 @@ from enum import Enum, auto
 from exprlang._analysis.shapes import gives_text
 from exprlang._core.function import Function, Shape
 from exprlang._core.parameters import Role
+from exprlang._core.signatures import places
 from exprlang._core.tree import Call, Chain, Choice, Comparison, Constant, Node, children
 from exprlang._syntax.hints.wording import SHEET
 
@@ -32,8 +33,8 @@ def applications(node: Node) -> Iterator[tuple[Function, Arguments]]:
     if isinstance(node, Call | Choice):
         function, keywords = (node.function, node.keywords) if isinstance(node, Call) else (node.merge, ())
         given = children(node)
-        places: list[int | str] = [*range(len(given) - len(keywords)), *keywords]
-        yield function, [(each, function.roles(place, len(given))) for each, place in zip(given, places, strict=True)]
+        roles = (function.roles(place, len(given)) for place in places(len(given), keywords))
+        yield function, list(zip(given, roles, strict=True))
     elif isinstance(node, Chain | Comparison):
         left: Node | None = node.first
         for link in node.links:

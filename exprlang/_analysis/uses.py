@@ -138,7 +138,7 @@ class _Flow:
             # A sketch hides which variables are text, on which most operators work too.
             if not (is_sketch and isinstance(node, Chain) and any(link.function is not _MINUS for link in node.links)):
                 self._purposes += ((source, *each) for each in purposes_in(node))
-            # Python's `+` brings together text as well as numbers.
+            # Python's arithmetic brings together text as well as numbers.
             if isinstance(node, Chain) and manner is Manner.PYTHON and Role.NUMBER in node.links[0].function.roles(0):
                 self._sums += ((source, *pair) for pair in pairwise(children(node)))
 
@@ -198,9 +198,7 @@ def _joined(origin: _Origin, parts: Sequence[_Ends]) -> _Ends:
         return _Ends({}, {(type(each), each): None for each in _items(origin) if isinstance(each, _LITERALS)})
     if isinstance(origin, Call) and (kind := origin.function.returns) in (date, datetime):
         # Only the type of such a result matters. One that is made from a date may be a datetime too.
-        is_sure = (
-            kind is datetime or not origin.arguments or origin.function.roles(0) != Role.DATE or origin.function.clocked
-        )
+        is_sure = kind is datetime or origin.function.roles(0) != Role.DATE or origin.function.clocked
         return _Ends({}, {(kind, kind.min): None} if is_sure else {})
     columns = {each: None for part in parts for each in part.columns}
     literals = dict.fromkeys(islice((each for part in parts for each in part.literals), _MOST_LITERALS))

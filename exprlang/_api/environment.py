@@ -199,8 +199,10 @@ class Environment:
         prepared: Formula | Submission | None = self._shelf.get(key)
         if prepared is None:
             made = prepare(self._context(source), self._limits, wanted)
-            options = partial(Environment, **self._options())
-            prepared = made if isinstance(made, Submission) else FastFormula(options, made, returns)
+            if isinstance(made, Submission):
+                prepared = made
+            else:
+                prepared = FastFormula(partial(Environment, **self._options()), made, returns)
             keep(self._shelf, key, prepared, len(source) + (0 if wanted is None else self._weight_of(returns)))
         return prepared
 

@@ -1,11 +1,17 @@
 """Signatures in the author's words, for built-ins and host functions alike."""
 
+from collections.abc import Sequence
 from inspect import Parameter, Signature
 
 from exprlang._core.errors.exceptions import Mismatch
 from exprlang._core.errors.quoting import did_you_mean, shorten
 
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+
+
+def places(count: int, keywords: Sequence[str]) -> list[int | str]:
+    """The position or the keyword of each of a call's arguments. `keywords` names the last of them."""
+    return [*range(count - len(keywords)), *keywords]
 
 
 def usage(name: str, signature: Signature) -> str:

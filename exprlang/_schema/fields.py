@@ -73,6 +73,11 @@ class Schema:
         return InvalidFormula(f"there is no field `{shorten(name)}`", code="unknown-field", hint=hint)
 
 
+def optional_among(names: frozenset[str], schema: Schema | None, *, missing_is_none: bool) -> frozenset[str]:
+    """Those that are None where a row lacks them."""
+    return names if missing_is_none else names & (schema.optional if schema else frozenset())
+
+
 def schema_of(declaration: Declaration | Schema) -> Schema:
     """From names, a mapping of names to types, a pydantic model, a dataclass or a TypedDict."""
     if isinstance(declaration, Schema):

@@ -13,6 +13,7 @@ from exprlang._core.errors import EvaluationError, FormulaError
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.rows import Failed, Row, require_row
 from exprlang._core.values import CONTAINERS, describe
+from exprlang._schema.fields import optional_among
 from exprlang._schema.rows import pick
 from exprlang._sets.members import Scope
 from exprlang._syntax.hints.wording import PYTHON
@@ -37,7 +38,7 @@ def gather_groups(
     """Of each row only `columns` are kept. Those that are not `required` may be missing from a whole group."""
     if isinstance(rows, Mapping):
         raise TypeError("a summary takes a list of rows, not one row")
-    optional = env._context("").optional(frozenset({*by, *required}))
+    optional = optional_among(frozenset({*by, *required}), env._schema, missing_is_none=env._missing == "none")
     groups: dict[object, Group] = {} if by else {(): Group(0, {}, {name: [] for name in columns})}
     known: list[str] | None = None
     for row in rows:

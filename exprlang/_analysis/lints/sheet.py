@@ -22,14 +22,20 @@ _WORD = "text"
 _NO_DICTS = Role.NUMBER | Role.TEXT | Role.TEST | Role.AGGREGATED
 _NEUTRAL: dict[Function, int] = {ADD: 0, MULTIPLY: 1}
 _EQUALITIES: dict[Function, str] = {BINARY["="]: "false", BINARY["<>"]: "true"}
-_NEVER_EQUAL = {
-    str: (NUMBERS, "text is never equal to a number, nor to TRUE or FALSE"),
-    bool: (NUMERIC, "TRUE and FALSE are never equal to a number"),
-}
-_REMEDIES = {
-    str: "remove the quotes, or read the text with VALUE(x)",
-    bool: "compare with TRUE or FALSE, or make a number of it with N(x)",
-}
+_NEVER_EQUAL = (
+    (
+        str,
+        NUMBERS,
+        "text is never equal to a number, nor to TRUE or FALSE",
+        "remove the quotes, or read the text with VALUE(x)",
+    ),
+    (
+        bool,
+        NUMERIC,
+        "TRUE and FALSE are never equal to a number",
+        "compare with TRUE or FALSE, or make a number of it with N(x)",
+    ),
+)
 
 
 def check_cells(function: SheetFunction, arguments: Sequence[Argument], at: Located, findings: Findings) -> None:
@@ -71,9 +77,9 @@ def _never_equal(left: Argument, right: Argument) -> tuple[str, str] | None:
     blank_may_match = "" in written or (NoneType in left.type.kinds | right.type.kinds and not any(written))
     for text, other in ((left.type, right.type), (right.type, left.type)):
         kinds = other.kinds - {NoneType}
-        for one, (others, reason) in _NEVER_EQUAL.items():
+        for one, others, reason, hint in _NEVER_EQUAL:
             if text.kinds - {NoneType} == {one} and kinds and kinds <= others:
-                return None if blank_may_match else (reason, _REMEDIES[one])
+                return None if blank_may_match else (reason, hint)
         if isinstance(word := text.constant, str) and word and kinds == {str} and len(other.choices or ()) > 1:
             possible = sorted(map(str, other.choices or ()))
             if word.casefold() not in map(str.casefold, possible):

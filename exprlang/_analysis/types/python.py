@@ -23,7 +23,7 @@ from exprlang._analysis.types.probing import (
 from exprlang._core.errors import FormulaError
 from exprlang._core.errors.exceptions import Mismatch
 from exprlang._core.function import Function, Variant
-from exprlang._core.parameters import Parameter
+from exprlang._core.signatures import places
 from exprlang._core.tree import Choice, Lambda, Located
 from exprlang._core.types import ANY, KINDS, NEVER, NONE, SEQUENCES, Type, of_kinds, union
 from exprlang._core.values import CONTAINERS, NUMBERS
@@ -91,7 +91,8 @@ class PythonCalls:
         self, function: Function, arguments: Sequence[Argument], keywords: tuple[str, ...], probed: Probed
     ) -> FormulaError | Mismatch | None:
         """Why the call fails for every value of these types, if it does."""
-        for parameter, (given, _) in zip(_parameters(function, arguments, keywords), arguments, strict=True):
+        parameters = map(function.parameter, places(len(arguments), keywords))
+        for parameter, (given, _) in zip(parameters, arguments, strict=True):
             if parameter and parameter.types and not given.kinds & parameter.types:
                 return parameter.refusal(samples_of(given)[0], function.name)
         if function is format_ and isinstance(spec := arguments[1].type.constant, str):
@@ -146,11 +147,6 @@ class PythonCalls:
         elif NoneType in refused:
             message = f"an item may be None, and then `{function.name}` fails"
             self._findings.warn(at, "may-be-none", message, "leave the blanks out: [x for x in items if x is not None]")
-
-
-def _parameters(function: Function, arguments: Sequence[Argument], keywords: tuple[str, ...]) -> list[Parameter | None]:
-    places: list[int | str] = [*range(len(arguments) - len(keywords)), *keywords]
-    return list(map(function.parameter, places))
 
 
 def _result(function: Function, arguments: Sequence[Argument], keywords: tuple[str, ...], probed: Probed) -> Type:

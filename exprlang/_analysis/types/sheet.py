@@ -70,7 +70,6 @@ class SheetCalls:
 
     def _result(self, function: SheetFunction, given: Sequence[Type], written: Sequence[Argument]) -> Type:
         """Of one application."""
-        roles = [(each, function.roles(place)) for place, each in enumerate(given)]
         if function.gives:
             # A lookup's keys, and then its results.
             if len(given) > 2 and Role.COMPARED in function.roles(1) and Role.RETURNED in function.roles(2):
@@ -78,6 +77,7 @@ class SheetCalls:
             return function.gives(*given)
         if function.returns is Amount:
             return self._amount(function, given)
+        roles = [(each, function.roles(place)) for place, each in enumerate(given)]
         passed = [cells(each) if Role.ITEMS in role else each for each, role in roles if Role.RETURNED in role]
         return union(passed) if passed else type_of(function.returns)
 

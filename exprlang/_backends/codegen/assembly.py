@@ -2,13 +2,14 @@
 
 import ast
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
-from exprlang._backends.codegen import forms
 from exprlang._backends.codegen.builder import Builder
 from exprlang._backends.codegen.code import Code
 from exprlang._backends.codegen.emitter import Emitter, Uncompilable
+
+# Importing these declares their forms.
+from exprlang._backends.codegen.forms import decimal, functions, operators, reductions  # noqa: F401
 from exprlang._backends.codegen.profile import Profile
 from exprlang._core.program import Program
 from exprlang._core.values import lets_nan_be_ordered
@@ -44,16 +45,13 @@ def evaluate_many(rows, now, missed):
             return
 """
 
-# Importing one declares its forms. Those of spreadsheet syntax load its library.
-_FORMS = {"python": ("operators", "functions", "reductions", "decimal"), "sheet": ("sheet", "sheet_decimal")}
-
 # Checked calls are slow, and after a miss the interpreter does them again. So they get only a share of the budget.
 _CHECKED_SHARE = 3
 
 
 def generate(program: Program, profile: Profile, namespace: dict[str, Any], *, many: bool) -> ast.Module:
-    for name in _FORMS["python"] + _FORMS[program.syntax.name]:
-        import_module(f"{forms.__name__}.{name}")
+    if program.syntax.name == "sheet":  # These load the spreadsheet library.
+        from exprlang._backends.codegen.forms import sheet, sheet_decimal  # noqa: F401
     code = Code(namespace)
     builder = Builder(code, profile, program.limits)
     if program.decimal:

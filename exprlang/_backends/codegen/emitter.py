@@ -34,7 +34,6 @@ from exprlang._core.tree import (
     Variable,
     walk,
 )
-from exprlang._library.python.builtins import dict_
 
 _STEP = Price(1)
 _HOST_CALL = Price(4)
@@ -128,7 +127,7 @@ class Emitter:
         if node.function.stops_at is not None and isinstance(arguments[0], Generator):
             self._builder.spend(Price(1 + node.function.steps))
             return Operand(self._loops.search(arguments[0], node.function.stops_at), {bool: 0})
-        if len(arguments) > 1 or node.function.lazy or node.function.body is dict_:
+        if len(arguments) > 1 or node.function.lazy or node.function.id == "python.dict":
             _require_no_lazy_host_calls(arguments)
         key = next((each for each in arguments if isinstance(each, Lambda)), None)
         operands = self._values(each for each in arguments if each is not key)

@@ -11,12 +11,11 @@ from exprlang._backends.codegen.profile import Sizes
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES
 from exprlang._core.tree import Call, Generator, HostCall, Lambda, Loop, Node, Unpacking, Variable, slots_of, walk
 from exprlang._core.values import gather, iterate, unpack
-from exprlang._library.python.builtins import enumerate_, zip_
 
 _OPENING = Price(2)
 _TAKING = Price(1)
 _PAIRING = Price(1, 2 * OBJECT_BYTES + 24)
-_PAIRERS: dict[object, type] = {zip_: zip, enumerate_: enumerate}
+_PAIRERS = {"python.zip": zip, "python.enumerate": enumerate}
 
 
 class Loops:
@@ -106,7 +105,7 @@ class Loops:
     def _source(self, node: Node) -> tuple[Operand, ast.expr | None, Price]:
         """What to loop over, a bound on its length where there is one, and the price of taking an item."""
         builder = self._builder
-        if isinstance(node, Call) and node.function.body in _PAIRERS and not node.keywords and node.arguments:
+        if isinstance(node, Call) and node.function.id in _PAIRERS and not node.keywords and node.arguments:
             return self._pairs(node)
         source = builder.spill(self._value(node))
         if source.without_none().kinds <= {list, tuple, dict, str}:
@@ -120,7 +119,7 @@ class Loops:
 
     def _pairs(self, node: Call) -> tuple[Operand, ast.expr | None, Price]:
         """CPython's own `zip` or `enumerate`."""
-        builder, native = self._builder, _PAIRERS[node.function.body]
+        builder, native = self._builder, _PAIRERS[node.function.id]
         sources = [self._source(each) for each in (node.arguments if native is zip else node.arguments[:1])]
         operands, price = [source for source, _, _ in sources], _PAIRING
         for _, _, taking in sources:

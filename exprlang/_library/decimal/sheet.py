@@ -6,7 +6,7 @@ from decimal import Decimal, localcontext
 from typing import Any
 
 from exprlang._core.budget import Budget
-from exprlang._core.function import Function, Variant
+from exprlang._core.function import Variant
 from exprlang._core.values import DECIMALS
 from exprlang._library.decimal.numbers import DECIMAL_BYTES, ZERO, divide, from_float
 from exprlang._library.decimal.python import Conversion
@@ -129,17 +129,14 @@ def _divide(left: Amount, right: Amount) -> Any:
     return divide(DECIMALS, left, right)
 
 
-def _variant(usual: SheetFunction) -> Function | None:
-    coercions = list(map(usual.coercion, range(len(usual.parameters))))
-    if any(each.exact for each in coercions):
-        return usual.vary(Variant.DECIMAL, ExactFunction)
-    return usual.vary(Variant.DECIMAL, _OverRanges) if any(each.holds_amounts for each in coercions) else None
-
-
-VARIANTS = (
-    *filter(None, map(_variant, (*SHEET_FUNCTIONS.values(), POWER, NEGATE))),
-    *(usual.vary(Variant.DECIMAL, ExactFunction, reads_all=True) for usual in (ADD, SUBTRACT)),
-    MULTIPLY.vary(Variant.DECIMAL, ExactFunction, body=_multiply),
-    DIVIDE.vary(Variant.DECIMAL, ExactFunction, body=_divide, keeps_whole=False),
-    PERCENT.vary(Variant.DECIMAL, ExactFunction, keeps_whole=False),
-)
+for _usual in (*SHEET_FUNCTIONS.values(), POWER, NEGATE):
+    _coercions = list(map(_usual.coercion, range(len(_usual.parameters))))
+    if any(each.exact for each in _coercions):
+        _usual.vary(Variant.DECIMAL, ExactFunction)
+    elif any(each.holds_amounts for each in _coercions):
+        _usual.vary(Variant.DECIMAL, _OverRanges)
+ADD.vary(Variant.DECIMAL, ExactFunction, reads_all=True)
+SUBTRACT.vary(Variant.DECIMAL, ExactFunction, reads_all=True)
+MULTIPLY.vary(Variant.DECIMAL, ExactFunction, body=_multiply)
+DIVIDE.vary(Variant.DECIMAL, ExactFunction, body=_divide, keeps_whole=False)
+PERCENT.vary(Variant.DECIMAL, ExactFunction, keeps_whole=False)

@@ -11,6 +11,7 @@ from exprlang._core.budget import Budget
 from exprlang._core.errors import InvalidFormula, LimitExceeded
 from exprlang._core.limits import Limits, exceeded
 from exprlang._core.parameters import Parameter, Role
+from exprlang._core.signatures import places
 from exprlang._core.tree import (
     Call,
     Chain,
@@ -340,9 +341,8 @@ class _Lowering:
             return self._named_field(given, at)
         function = None if name.value in self._host_functions else FUNCTIONS.get(name.value)
         self._require_callable(name, at, consumed)
-        places = [*range(positional), *keywords]
         expressions = [each.children[2] if _rule(each) == "keyword" else each for each in given]
-        parameters = [function.parameter(place) if function else None for place in places]
+        parameters = [function.parameter(place) if function else None for place in places(len(given), keywords)]
         return self._apply(name.value, tuple(map(self._argument, expressions, parameters)), tuple(keywords), at)
 
     def _require_callable(self, name: Leaf, at: Stretch, consumed: bool) -> None:

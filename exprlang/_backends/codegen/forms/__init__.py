@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from exprlang._backends.codegen.builder import EXACT_KINDS, SIZED, Builder, Operand, unsized
 from exprlang._backends.codegen.pricing import Unfit
 from exprlang._core.function import Function, Variant
+from exprlang._core.signatures import places
 from exprlang._library.costs import ByLength
 
 _TRUSTED_RESULTS = (bool, int, float, str)
@@ -57,9 +58,6 @@ class Site:
             self.call(iter, operand) if operand.lazy and not (parameter and parameter.reading.prepare) else operand.code
         )
 
-    def places(self) -> list[int | str]:
-        return [*range(len(self.operands) - len(self.keywords)), *self.keywords]
-
 
 def _code(part: Any) -> Any:
     return part.code if isinstance(part, Operand) else part
@@ -100,7 +98,7 @@ def compile_call(site: Site) -> Operand:
 def accepted(site: Site, kinds: frozenset[type]) -> list[Operand]:
     """The operands, guarded to be of their parameters' types, with sizes for `kinds`."""
     operands = []
-    for place, operand in zip(site.places(), site.operands, strict=True):
+    for place, operand in zip(places(len(site.operands), site.keywords), site.operands, strict=True):
         parameter = site.function.parameter(place)
         if parameter is None or parameter.reading.prepare or parameter.reading.consumes:
             raise Unfit
