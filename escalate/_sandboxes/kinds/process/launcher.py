@@ -4,29 +4,15 @@ import logging
 import sys
 import threading
 
-from escalate._errors import SandboxError, SandboxUnavailable
+from escalate._errors import SandboxUnavailable
 from escalate._sandboxes import exchange
 from escalate._sandboxes.guest import Finding
 from escalate._sandboxes.kinds.process.spawning import ProcessGuest, Spawner
+from escalate._sandboxes.trial import LAYERS, trial
 
 _log = logging.getLogger("escalate")
 
 _STARTUP_SECONDS = 60.0
-
-# Each layer's name, what goes unchecked without it, and how to get it.
-_LAYERS = {
-    "memory-limit": ("memory limit", "a formula's memory is unlimited", "use Linux with /proc mounted"),
-    "landlock": (
-        "Landlock",
-        "code that escapes the guardrail can read this user's files",
-        "use Linux 5.13 or later with `landlock` among the `lsm=` boot options",
-    ),
-    "seccomp": (
-        "seccomp",
-        "code that escapes the guardrail can open sockets and start programs",
-        "use 64-bit Linux on x86_64 or aarch64, built with CONFIG_SECCOMP_FILTER",
-    ),
-}
 
 
 class ProcessLauncher:
@@ -43,30 +29,15 @@ class ProcessLauncher:
         if not self._warned:
             self._warned = True
             for layer in guest.missing:
-                _log.warning("the process sandbox has no %s here, so %s; %s", *_LAYERS[layer])
+                _log.warning("the process sandbox has no %s here, so %s; %s", *LAYERS[layer])
         return guest
 
     def diagnose(self) -> list[Finding]:
-        job = exchange.trial_job(memory_bytes=self._memory_bytes, seconds=_STARTUP_SECONDS)
+        success = "ran a formula; it shares this machine's kernel"
         try:
-            guest = self._start()
-            try:
-                (answer,) = exchange.run_job(guest.channel, job)
-            finally:
-                guest.destroy()
-        except SandboxError as error:
-            return [Finding("process guest", "failed", str(error))]
+            return trial("process guest", self._start, memory_bytes=self._memory_bytes, success=success)
         finally:
             self.close()
-        findings = [
-            Finding(name, "warning", f"not available, so {risk}", fix)
-            if layer in guest.missing
-            else Finding(name, "ok", "in force")
-            for layer, (name, risk, fix) in _LAYERS.items()
-        ]
-        if answer == exchange.TRIAL_ANSWER:
-            return [*findings, Finding("process guest", "ok", "ran a formula; it shares this machine's kernel")]
-        return [*findings, Finding("process guest", "failed", f"answered {answer!r}", "reinstall exprlang")]
 
     def close(self) -> None:
         if self._spawner:
