@@ -15,6 +15,7 @@ import threading
 import time
 import weakref
 from collections.abc import AsyncIterator
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 import httpx
@@ -281,6 +282,7 @@ def _retry_after(header: str) -> float | None:
     if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", header):
         return float(header)
     try:
-        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
+        date = parsedate_to_datetime(header)
+        return max(0.0, date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time())  # asctime names no zone.
     except (ValueError, OverflowError, OSError):
         return None

@@ -133,6 +133,19 @@ def test_a_long_retry_after_is_left_to_the_caller(ask, as_date):
     assert (len(ask.times), caught.value.retry_after) == (1, pytest.approx(3600, abs=60))
 
 
+@pytest.mark.parametrize("zone", ["WEST8", "EAST-9"])
+def test_a_retry_after_date_without_a_zone_is_utc(ask, zone):
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("TZ", zone)
+            time.tzset()
+            with pytest.raises(SandboxBusy) as caught:
+                ask(answer(503, b"", {"Retry-After": time.asctime(time.gmtime(time.time() + 3600))}))
+    finally:
+        time.tzset()
+    assert caught.value.retry_after == pytest.approx(3600, abs=60)
+
+
 @pytest.mark.parametrize(
     "echo",
     [
