@@ -3,7 +3,11 @@
 import shlex
 import sys
 
-_PACKAGES = {"server": "fastapi prometheus-client uvicorn", "xlsx": '"openpyxl>=3.1.5,<3.2"'}
+_PACKAGES = {
+    "server": "fastapi prometheus-client uvicorn",
+    "wasm": '"componentize-py>=0.25.1,<0.26" "wasmtime>=51,<52"',
+    "xlsx": '"openpyxl>=3.1.5,<3.2"',
+}
 
 
 def install_command(extra: str) -> str:

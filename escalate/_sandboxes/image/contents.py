@@ -37,7 +37,7 @@ class Layer:
     entries: Callable[[], Iterable[Entry]]
 
 
-def guest_layers(kernel_modules: Sequence[Path] = ()) -> list[Layer]:
+def guest_layers(kernel_modules: Sequence[Path] = (), *, modules: Sequence[str] = ()) -> list[Layer]:
     """The layers of the image for this interpreter. `kernel_modules` are loaded in the order given."""
     return [_runtime_layer(), _own_layer(), _kernel_layer(kernel_modules)]
 
