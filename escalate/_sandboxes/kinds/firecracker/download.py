@@ -7,6 +7,8 @@ from pathlib import Path
 
 import httpx
 
+from escalate._sandboxes.kinds.firecracker import network
+
 _RELEASE = "v1.18.0"
 _RELEASES_URL = "https://github.com/firecracker-microvm/firecracker/releases/download"
 _KERNEL_URL = "https://s3.amazonaws.com/spec.ccfc.min/firecracker-ci/v1.15/{machine}/vmlinux-6.1.155"
@@ -43,7 +45,7 @@ def kernel_pin(machine: str) -> Pin:
 def fetch(pin: Pin, target: Path) -> Path:
     digest = hashlib.sha256()
     try:
-        with httpx.stream("GET", pin.url, follow_redirects=True, timeout=30) as response, target.open("wb") as file:
+        with network.open_client() as client, client.stream("GET", pin.url) as response, target.open("wb") as file:
             if not response.is_success:
                 raise SetupFailed(f"Cannot download {pin.url}: the server answered {response.status_code}. {_BY_HAND}")
             for chunk in response.iter_bytes():
@@ -51,8 +53,13 @@ def fetch(pin: Pin, target: Path) -> Path:
                 file.write(chunk)
                 if file.tell() > _LARGEST_DOWNLOAD:
                     raise SetupFailed(f"{pin.url} is far larger than the pinned file. {_BY_HAND}")
-    except httpx.HTTPError as error:
-        raise SetupFailed(f"Cannot download {pin.url}: {error}. {_BY_HAND}") from error
+    except network.BadSetting as error:
+        raise SetupFailed(f"Cannot download {pin.url}: {error} {_BY_HAND}") from None
+    except Exception as error:
+        # httpx lets the errors of its optional SOCKS package through.
+        if not isinstance(error, httpx.HTTPError) and not type(error).__module__.startswith("socksio"):
+            raise
+        raise SetupFailed(f"Cannot download {pin.url}: {network.explained(error)} {_BY_HAND}") from None
     if digest.hexdigest() != pin.sha256:
         raise SetupFailed(f"{pin.url} has SHA-256 {digest.hexdigest()}, not the pinned {pin.sha256}. {_BY_HAND}")
     return target
