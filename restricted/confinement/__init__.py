@@ -1,5 +1,7 @@
 """What the kernel enforces on a guest's processes, whether or not the guardrail holds."""
 
+import contextlib
+import ctypes
 import importlib.util
 import math
 import os
@@ -14,6 +16,9 @@ from restricted.confinement import kernel, landlock, seccomp
 _NOBODY = 65534
 _OPEN_FILES = 32
 _STACK_BYTES = 8 * 1024 * 1024
+_CLOSE_RANGE = 436
+_LAST_DESCRIPTOR = 2**31 - 1
+_MOST_DESCRIPTORS = 2**20  # Where they cannot be listed, and the limit is none.
 
 
 class Confinement:
@@ -24,6 +29,8 @@ class Confinement:
         self._readable = _time_zone_folders()
         self._landlock = landlock.abi()
         self._seccomp = seccomp.available()
+        self._descriptors_end = _end_of_descriptors()
+        self._stack_bytes = _STACK_BYTES
         try:  # Opened now, since a confined agent cannot.
             self._statm: int | None = os.open("/proc/self/statm", os.O_RDONLY)
         except OSError:
@@ -57,20 +64,20 @@ class Confinement:
         if not self._in_microvm:
             _lower(resource.RLIMIT_CORE, 0)
             if sys.platform == "linux":
+                self._stack_bytes = _settle_stack()
                 kernel.drop_capabilities()
             self._restrict(seccomp.AGENT)
 
     def restrict_worker(self, *, agent: int, keep_fd: int, address_space: int | None, cpu_seconds: float) -> None:
         """Call in a fresh fork. It loses every descriptor but `keep_fd`, the channel to the host among them."""
-        os.closerange(0, keep_fd)
-        os.closerange(keep_fd + 1, max(os.sysconf("SC_OPEN_MAX"), keep_fd + 1))
+        self._close_all_but(keep_fd)
         if self._in_microvm:
             os.setgroups([])
             os.setgid(_NOBODY)
             os.setuid(_NOBODY)
         if sys.platform == "linux":
             kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)  # After `setuid`, which clears it.
-            _lower(resource.RLIMIT_STACK, _STACK_BYTES)
+            _lower(resource.RLIMIT_STACK, self._stack_bytes)
         if os.getppid() != agent:
             raise OSError("the agent has died")
         _lower(resource.RLIMIT_CPU, math.ceil(cpu_seconds) + 1)
@@ -81,6 +88,15 @@ class Confinement:
         if address_space is not None:
             _lower(resource.RLIMIT_AS, address_space)
         self._restrict(seccomp.WORKER)
+
+    def _close_all_but(self, kept: int) -> None:
+        """`os.closerange` is a loop in some builds, so it never gets the limit on descriptors as its end."""
+        os.closerange(0, kept)
+        if sys.platform == "linux":
+            with contextlib.suppress(OSError):  # Before Linux 5.9, and in some containers.
+                kernel.syscall(_CLOSE_RANGE, kept + 1, _LAST_DESCRIPTOR, 0)
+                return
+        os.closerange(kept + 1, max(self._descriptors_end, kept + 1))
 
     def _restrict(self, allowed: frozenset[str]) -> None:
         if sys.platform == "linux":
@@ -95,6 +111,32 @@ def _lower(limit: int, value: int) -> None:
     hard = resource.getrlimit(limit)[1]
     value = min(value, sys.maxsize if hard == resource.RLIM_INFINITY else hard)
     resource.setrlimit(limit, (value, value))
+
+
+def _end_of_descriptors() -> int:
+    """Past those that are open, and the few that the agent has yet to open: each takes the lowest free number."""
+    for folder in ("/proc/self/fd", "/dev/fd"):
+        with contextlib.suppress(OSError, ValueError):
+            return max(map(int, os.listdir(folder))) + _OPEN_FILES
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return limit if 0 < limit <= _MOST_DESCRIPTORS else _MOST_DESCRIPTORS
+
+
+def _settle_stack() -> int:
+    """The size of a worker's stack. Since 3.14 Python measures it once, and would overrun one that then shrinks."""
+    soft = resource.getrlimit(resource.RLIMIT_STACK)[0]
+    if sys.version_info < (3, 14) or 0 <= soft <= _STACK_BYTES:
+        return _STACK_BYTES
+    try:
+        protect = ctypes.pythonapi.PyUnstable_ThreadState_SetStackProtection  # Since 3.14.1.
+        with open("/proc/self/maps", "rb") as maps:
+            (addresses,) = (line.split()[0] for line in maps if line.endswith(b" [stack]\n"))
+    except (AttributeError, OSError, ValueError):
+        return sys.maxsize if soft == resource.RLIM_INFINITY else soft
+    start = int(addresses.partition(b"-")[2], 16) - _STACK_BYTES
+    this_thread = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThreadState_Get", ctypes.pythonapi))()
+    protect(ctypes.c_void_p(this_thread), ctypes.c_void_p(start), ctypes.c_size_t(_STACK_BYTES))
+    return _STACK_BYTES
 
 
 def _time_zone_folders() -> list[str]:
