@@ -6,8 +6,8 @@ from typing import NamedTuple
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.tree import Stretch
 from exprlang._library.python import FUNCTIONS
-from exprlang._library.python.guest import module_members
 from exprlang._library.python.methods import METHODS
+from exprlang._library.python.modules import module_members
 from exprlang._triage.dots import Dots
 from exprlang._triage.hints.rewrites import LONGEST_REWRITE, Rewrites
 from exprlang._triage.names import Names

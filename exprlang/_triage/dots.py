@@ -8,11 +8,12 @@ from exprlang._core.parameters import Role
 from exprlang._core.types import SEQUENCES, Type
 from exprlang._core.values import NUMBERS
 from exprlang._library.python import FUNCTIONS
-from exprlang._library.python.guest import BUILTINS, MIRRORED, module_members
+from exprlang._library.python.guest import BUILTINS, MIRRORED
+from exprlang._library.python.modules import module_members
 from exprlang._library.python.results import UnknownKey, member_named
 from exprlang._syntax.tokens import extent
 from exprlang._triage.chains import Chains
-from exprlang._triage.members import INTERPRETERS_MEMBERS, VALUE_MEMBERS, VALUE_METHODS
+from exprlang._triage.members import INTERPRETERS_MEMBERS, VALUE_MEMBERS, VALUE_METHODS, is_withheld
 from exprlang._triage.origins import Origins
 from exprlang._triage.scopes import Read
 from exprlang._triage.setting import Setting
@@ -70,7 +71,7 @@ class Dots(Origins):
         if is_interpreters(node):
             return True
         if module := self.module_of(owner):
-            return name not in VALUE_MEMBERS and name not in module_members(module)
+            return is_withheld(module, name) or (name not in VALUE_MEMBERS and name not in module_members(module))
         if self._is_builtins_own(owner, name) or not self.is_data(owner):
             return False
         if self.is_foreign_module(owner) and name in FUNCTIONS:

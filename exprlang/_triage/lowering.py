@@ -13,8 +13,9 @@ from exprlang._library.python.arithmetic import BINARY, UNARY
 from exprlang._library.python.comparison import COMPARISONS
 from exprlang._library.python.containers import make_dict, make_list, subscript
 from exprlang._library.python.formatting import concatenate
-from exprlang._library.python.guest import MODULES
+from exprlang._library.python.modules import PRELOADED_MODULES
 from exprlang._triage.members import VALUE_MEMBERS
+from exprlang._triage.origins import imported_module
 from exprlang._triage.scopes import Read
 from exprlang._triage.tree import Node
 
@@ -70,9 +71,9 @@ def _lowered(node: Node, parts: tuple[core.Node, ...], made: _Made, reads: Mappi
         case "dict" if not node.has("**"):
             return core.Call(*at, make_dict, tuple(made[each] for pair in node.parts for each in pair.parts))
         case "getattr" if not node.is_called:
-            return _call(node, _member(node, []), node.parts, made)
+            return _call(node, _member(node, [], reads), node.parts, made)
         case "funccall" if callee.kind == "getattr":
-            return _call(node, _member(callee, node.arguments), [*callee.parts, *node.arguments], made)
+            return _call(node, _member(callee, node.arguments, reads), [*callee.parts, *node.arguments], made)
         case "funccall" if callee in reads and not reads[callee].bindings:
             if callee.name == "field" and node.arguments:
                 return core.Field(*at, node.arguments[0].literal_text() or "")
@@ -85,12 +86,17 @@ def _links(operands: list[Node], functions: list[Function], made: _Made) -> tupl
     return tuple(core.Link(left.start, right.end, function, made[right]) for left, right, function in steps)
 
 
-def _member(dot: Node, given: list[Node]) -> Function | None:
+def _member(dot: Node, given: list[Node], reads: Mapping[Node, Read]) -> Function | None:
     name, has_text = dot.name, any(each.literal_text() is not None for each in given)
     # A date has a `replace` too.
-    if name not in VALUE_MEMBERS or dot.parts[0].is_variable(*MODULES) or (name == "replace" and not has_text):
+    if name not in VALUE_MEMBERS or _may_be_module(dot.parts[0], reads) or (name == "replace" and not has_text):
         return None
     return FUNCTIONS.get(_STAND_INS.get(name, name), concatenate if hasattr(str, name) else None)
+
+
+def _may_be_module(node: Node, reads: Mapping[Node, Read]) -> bool:
+    is_imported = node in reads and imported_module(reads[node]) is not None
+    return is_imported or node.is_variable(*PRELOADED_MODULES, "datetime", "decimal")
 
 
 def _call(at: Node, function: Function | None, given: list[Node], made: _Made) -> core.Node | None:

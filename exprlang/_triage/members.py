@@ -10,7 +10,7 @@ from exprlang._core.errors.quoting import did_you_mean, shorten
 from exprlang._core.parameters import Role
 from exprlang._core.tree import Located
 from exprlang._library.python import FUNCTIONS
-from exprlang._library.python.guest import module_members
+from exprlang._library.python.modules import PACKAGES, module_members, offered_members
 from exprlang._triage.text import Text
 from exprlang._triage.tree import Node
 
@@ -47,6 +47,20 @@ INTERPRETERS_MEMBERS = frozenset(
     """.split()
 )
 
+# For these the guest alone refuses a member, so a formula still works on the rows that do not reach it.
+_JUDGED_BY_THE_GUEST = frozenset(
+    """
+    collections datetime decimal fractions itertools json math random re statistics textwrap unicodedata zoneinfo
+    """.split()
+)
+
+
+def is_withheld(module: str, name: str) -> bool:
+    """Whether the real module has this member, and the host refuses it for the guest."""
+    if module in _JUDGED_BY_THE_GUEST or name.startswith("__") or name in offered_members(module):
+        return False
+    return name in module_members(module) or module in PACKAGES
+
 
 def shape(arguments: Sequence[Node]) -> tuple[int, tuple[str, ...]] | None:
     """How many arguments are given by position, and the names of the rest. None if some are unpacked."""
@@ -68,5 +82,10 @@ def fits(signature: Signature, arguments: Sequence[Node], *, before: int = 0) ->
 
 
 def no_such_member(text: Text, place: Located, module: str, name: str) -> InvalidFormula:
-    match = did_you_mean(name, module_members(module))
+    if is_withheld(module, name):
+        hint = f"`{module}` offers {', '.join(offered_members(module))}"
+        return text.mistake(
+            place, f"`{module}.{shorten(name)}` is not available in a formula", hint, code="not-allowed"
+        )
+    match = did_you_mean(name, module_members(module).intersection(offered_members(module)))
     return text.mistake(place, f"the module `{module}` has no `{shorten(name)}`", match, code="unknown-function")

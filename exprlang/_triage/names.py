@@ -13,7 +13,8 @@ from exprlang._core.errors.quoting import closest, did_you_mean, shorten
 from exprlang._core.tree import Stretch
 from exprlang._library.python import FUNCTIONS
 from exprlang._library.python.dots import Owner
-from exprlang._library.python.guest import BUILTINS, MODULES, PRELOADED_MODULES, module_members
+from exprlang._library.python.guest import BUILTINS
+from exprlang._library.python.modules import MODULES, PRELOADED_MODULES, module_members, modules_hint, offered_members
 from exprlang._syntax.hints import other_tools
 from exprlang._syntax.hints.other_syntax import SHEET_HINT
 from exprlang._syntax.hints.wording import PYTHON
@@ -23,6 +24,7 @@ from exprlang._triage.members import (
     VALUE_MEMBERS,
     VALUE_METHODS,
     fits,
+    is_withheld,
     no_such_member,
     shape,
 )
@@ -42,6 +44,9 @@ _CONSTRUCTORS = frozenset(
     """.split()
 )
 _SURELY_A_MISSPELLING = 0.85
+# Whoever calls `concat`, `List` or `merge` does not mean the member of a module.
+_OF_COMMON_WORDS = frozenset({"operator", "typing", "urllib"})
+_COMMON_WORDS = frozenset({"Calendar", "Error", "excel", "merge", "new", "restore", "strftime", "strptime"})
 
 
 class Names:
@@ -170,9 +175,9 @@ class Names:
         return self._text.mistake(node, f"{what} is not available in a formula", hint, code="not-allowed")
 
     def _check_module(self, node: Node) -> str:
-        module = "".join(token.value for token in node.tokens)
+        module = node.dotted
         if module not in MODULES:
-            hint = did_you_mean(module, MODULES) or f"the modules are {', '.join(sorted(MODULES))}"
+            hint = did_you_mean(module, MODULES) or modules_hint()
             raise self._not_allowed(node, f"the module `{shorten(module)}`", hint)
         return module
 
@@ -181,7 +186,7 @@ class Names:
         if node.has("*"):
             raise self._not_allowed(node, "`import *`", "list the names to import")
         for member in node.parts[-1].parts:
-            if member.name not in module_members(module):
+            if member.name not in module_members(module) or is_withheld(module, member.name):
                 raise no_such_member(self._text, member, module, member.name)
 
 
@@ -195,8 +200,12 @@ def _python_may_take(name: str, arguments: list[Node]) -> bool:
 
 
 def _where_to_find(name: str) -> str | None:
+    if name in _COMMON_WORDS:
+        return None
     for module in [*sorted(PRELOADED_MODULES), *sorted(MODULES)]:
-        if name in module_members(module) and not name.startswith("_"):
+        if module in _OF_COMMON_WORDS and name != "itemgetter":
+            continue
+        if name in offered_members(module) and name in module_members(module):
             if module in PRELOADED_MODULES:
                 return f"write {module}.{name}, which runs in the sandbox"
             return f"add a first line: from {module} import {name}"

@@ -6,7 +6,8 @@ from exprlang._core.parameters import Role
 from exprlang._core.types import ANY, SEQUENCES, Type
 from exprlang._library.python import FUNCTIONS
 from exprlang._library.python.dots import Owner
-from exprlang._library.python.guest import BUILTINS, MODULES, PRELOADED_MODULES
+from exprlang._library.python.guest import BUILTINS
+from exprlang._library.python.modules import MODULES, PRELOADED_MODULES
 from exprlang._triage.chains import Chains
 from exprlang._triage.members import TAKE_A_KEY
 from exprlang._triage.scopes import Read
@@ -17,6 +18,9 @@ LONGEST_TRAIL = 40
 _PASS_DATA_ON = frozenset(name for name, each in FUNCTIONS.items() if Role.RETURNED in each.roles(0))
 _METHODS_THAT_GIVE_DATA = (frozenset(dir(str)) - {"encode"}) | {"copy", "get", "items", "keys", "pop", "values"}
 _METHODS_THAT_STORE = frozenset({"append", "extend", "insert", "setdefault", "update"})
+_FUNCTIONS_THAT_STORE = frozenset(
+    "heappush heappushpop heapreplace iadd iconcat insort insort_left insort_right ior setitem".split()
+)
 
 
 class Origins:
@@ -55,15 +59,15 @@ class Origins:
 
     def module_of(self, node: Node) -> str | None:
         """The module that a name stands for, unless the row has a field of that name."""
+        if node.kind == "getattr" and node.parts[0].kind == "var":
+            return _known(f"{self.module_of(node.parts[0])}.{node.name}")
         if node.kind != "var" or not (read := self.reads.get(node)):
             return None
         if not read.bindings:
             if self._chains.owners.get(node) is Owner.FIELD or node in self._chains.host_calls:
                 return None
             return node.name if node.name in PRELOADED_MODULES else None
-        if len(read.bindings) == 1 and (binder := read.bindings[0]).kind == "dotted_as_name":
-            return module if (module := binder.parts[0].name) in MODULES else None
-        return None
+        return imported_module(read)
 
     def is_data(self, node: Node) -> bool:
         """Whether the value is sure to be plain data: a literal, a field, or a part of one."""
@@ -132,7 +136,25 @@ class Origins:
         return node.kind == "var" and node.name in names and node in self.reads and not self.reads[node].bindings
 
 
+def imported_module(read: Read) -> str | None:
+    """The module, if a single import is all that binds the name."""
+    if len(read.bindings) != 1:
+        return None
+    binder = read.bindings[0]
+    if binder.kind == "dotted_as_name":
+        return _known(binder.parts[0].dotted if binder.tokens else binder.parts[0].name)
+    if binder.kind == "import_as_name":
+        return _known(f"{binder.parent.parent.parts[0].dotted}.{binder.name}")
+    return None
+
+
+def _known(module: str) -> str | None:
+    return module if module in MODULES else None
+
+
 def _changed_container(node: Node) -> Node | None:
+    if node.is_called and node.name in _FUNCTIONS_THAT_STORE and node.parent.arguments:
+        return node.parent.arguments[0]
     if node.kind == "getitem":
         statement = node.parent.parent if node.parent.kind == "tuple" else node.parent
         stores = statement.kind in ("assign", "annassign", "augassign") and node.start < statement.parts[-1].start

@@ -37,6 +37,11 @@ class Node(Branch):
         return self.parts[1].parts if len(self.parts) > 1 else []
 
     @property
+    def dotted(self) -> str:
+        """The whole name of a module in an import."""
+        return "".join(token.value for token in self.tokens)
+
+    @property
     def is_called(self) -> bool:
         return self.parent.kind == "funccall" and self.parent.parts[0] is self
 

@@ -204,7 +204,7 @@ def _refuse(text: Text, node: Node) -> None:
         what, hint = "`except*`", "use a plain `except`"
     elif node.kind in _ASYNC and node.has("async", "await"):
         what, hint = f"`{node.opening}`", "use plain functions and loops"
-    elif node.kind == "keyword" and node.parent.parent.kind == "classdef":
+    elif node.kind == "keyword" and node.parent.parent.kind == "classdef" and not _is_total(node):
         what, hint = "a `metaclass` or other keyword of a class", "list only base classes"
     else:
         return
@@ -300,3 +300,8 @@ _CHECKS: dict[str, Callable[[Text, Node], None]] = {
     "string_concat": _strings,
     "with_item": lambda text, node: _check_targets(text, node.parts[1:]),
 }
+
+
+def _is_total(keyword: Node) -> bool:
+    """As in `class Order(TypedDict, total=False)`."""
+    return keyword.name == "total" and keyword.parts[0].kind == "constant"

@@ -2,6 +2,7 @@
 
 import ast
 import decimal
+import difflib
 import operator
 import sys
 from collections import deque
@@ -15,8 +16,9 @@ from exprlang import FormulaError, Limits
 from exprlang._bridge.errors import MIXED_NUMBERS_HINT, Explained, Mismatch
 from exprlang._bridge.guest import SWAP_SEPARATORS, VARIANTS, groups_by_underscore, numbers, unmetered
 from exprlang._bridge.values import Budget
-from restricted.guardrail import modules, policy
+from restricted.guardrail import policy
 from restricted.guardrail.source import Source
+from restricted.guardrail.stand_ins import chance
 
 _NUMBER, _CALLEE, _TARGET, _KEY, _FORMATTED = "<number>", "<callee>", "<target>", "<key>", "<formatted>"
 _SYMBOLS = {"Add": "+", "Sub": "-", "Mult": "*", "Div": "/", "FloorDiv": "//", "Mod": "%", "Pow": "**"}
@@ -95,6 +97,22 @@ FLOAT_TYPES = float | Decimal
 """What `float` means to `isinstance`."""
 
 
+def _get_close_matches(word: Any, possibilities: Any, n: int = 3, cutoff: Any = 0.6) -> Any:
+    # The ratios are floats, and the float 0.6 is less than the decimal.
+    return difflib.get_close_matches(word, possibilities, n, float(cutoff))
+
+
+MEMBERS: dict[str, dict[str, object]] = {
+    "difflib": {"get_close_matches": _get_close_matches},
+    "operator": {
+        prefix + _NATIVE[symbol]: _OPERATIONS[prefix + name]
+        for name, symbol in _SYMBOLS.items()
+        for prefix in ("", "i")
+    },
+}
+"""These take the place of the modules' own."""
+
+
 def _replaced(value: Any, kind: type, convert: Callable[[Any], Any]) -> Any:
     """A copy in which each value of this kind is converted, or the value itself if it holds none."""
     if type(value) is kind:
@@ -111,7 +129,7 @@ def _deals_in_floats(function: Any) -> bool:
     if isinstance(owner, _HOLDERS) or function in (Float, _divmod, _pow, _fold):
         return False
     home = getattr(function, "__module__", None) or (owner if isinstance(owner, type) else type(owner)).__module__
-    if type(home) is not str or (home.startswith("restricted.") and home != modules.__name__):
+    if type(home) is not str or (home.startswith("restricted.") and home != chance.__name__):
         return False
     return home.lstrip("_").partition(".")[0] in _FLOAT_MODULES
 

@@ -6,7 +6,7 @@ import decimal
 import re
 import string
 from collections.abc import Callable
-from types import BuiltinMethodType, FunctionType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 from exprlang._bridge.quoting import quoted, shorten
@@ -33,11 +33,17 @@ _FORMATTERS = frozenset({"format", "format_map"})
 _CLOCKS = frozenset({"now", "today", "utcnow"})
 # Public names that lead to base classes, to shared registries, and to the object behind an AttributeError.
 _INTERNAL = frozenset({"mro", "register", "obj"})
+# Taken from a library's class, these would set attributes on whatever they are given.
+_SETTERS = frozenset({"__init__", "fset", "setfirstweekday"})
+# No view holds an instance of a class of these modules, so running `__init__` again changes nothing that is shared.
+_WITHOUT_SHARED_INSTANCES = frozenset({"collections", "json", "random", "statistics"})
+_OF_NAMED_TUPLES = frozenset({"_asdict", "_fields", "_replace"})
+_GUARDED = _FORMATTERS | _CLOCKS | _INTERNAL | _SETTERS
 _INDEX = re.compile(r"\[[^\]]*\]")
 
 
 def needs_guard(name: str) -> bool:
-    return name.startswith("_") or name in _FORMATTERS or name in _CLOCKS or name in _INTERNAL
+    return name.startswith("_") or name in _GUARDED
 
 
 def interpreters_own(name: str, node: ast.AST | None = None) -> Refusal:
@@ -54,19 +60,19 @@ class Attributes:
             return _checked_formatter(getattr(target, name))
         if name in _CLOCKS:
             return self._on_hosts_clock(getattr(target, name))
+        if name in _SETTERS:
+            return _checked_setter(getattr(target, name), name)
+        if name in _OF_NAMED_TUPLES and issubclass(type(target), tuple):
+            return getattr(target, name)
         if name == "__class__":
-            if not (_is_authors(type(target)) or isinstance(target, Exception)):
+            if not (is_authors(type(target)) or isinstance(target, Exception)):
                 raise Refusal("`__class__` is not available here", "use `isinstance(value, ...)`")
         elif name not in READABLE_DUNDERS and not _owns(target, name):
             raise Refusal(
                 f"`{shorten(name)}` is internal to this value",
                 "private attributes work only on classes that the formula defines",
             )
-        value = getattr(target, name)
-        # Unbound, a library's `__init__` would set attributes on whatever it is given.
-        if name == "__init__" and isinstance(value, FunctionType) and not _is_authors(value):
-            raise Refusal("this `__init__` cannot be called through its class", "use `super().__init__(...)`")
-        return value
+        return getattr(target, name)
 
     def _on_hosts_clock(self, method: object) -> object:
         kind = method.__self__ if isinstance(method, BuiltinMethodType) else None
@@ -108,7 +114,7 @@ class Slot:
     __slots__ = ("_attributes", "_name", "_target")
 
     def __init__(self, attributes: Attributes, target: object, name: str) -> None:
-        writable = _is_authors(target) or _is_authors(type(target)) or isinstance(target, Exception | decimal.Context)
+        writable = is_authors(target) or is_authors(type(target)) or isinstance(target, Exception | decimal.Context)
         if not writable or (name.startswith("_") and not _owns(target, name)):
             raise Refusal(
                 f"`{shorten(name)}` cannot be changed on this value",
@@ -132,12 +138,12 @@ class Slot:
 
 def type_of(value: object, /, *class_parts: object) -> type:
     """`type`, short of making classes or handing out the real `type`."""
-    if class_parts or (callable(value) and not _is_authors(type(value))):
+    if class_parts or (callable(value) and not is_authors(type(value))):
         raise Refusal("`type` takes one value, which is not a class or a function", "define a class with `class`")
     return type(value)
 
 
-def _is_authors(value: object) -> bool:
+def is_authors(value: object) -> bool:
     """Whether the submission defined this class or function."""
     if isinstance(value, FunctionType):
         return value.__code__.co_filename == FILENAME
@@ -149,10 +155,21 @@ def _owns(target: Any, name: str) -> bool:
     if type(target) is super:
         target = target.__self__  # type: ignore[attr-defined]
     if isinstance(target, FunctionType):
-        return _is_authors(target)
+        return is_authors(target)
     kind = target if issubclass(type(target), type) else type(target)
     sources = kind.__mro__ + type(target).__mro__
-    return _is_authors(kind) and all(_is_authors(source) for source in sources if name in vars(source))
+    return is_authors(kind) and all(is_authors(source) for source in sources if name in vars(source))
+
+
+def _checked_setter(method: object, name: str) -> object:
+    if isinstance(method, FunctionType) and not is_authors(method):
+        hint = "use `super().__init__(...)`" if name == "__init__" else "set it on an object of your own"
+        raise Refusal(f"this `{name}` cannot be called through its class", hint)
+    if name == "__init__" and isinstance(method, MethodType) and not is_authors(kind := type(method.__self__)):
+        is_rows_own = issubclass(kind, Exception) or kind.__module__.partition(".")[0] in _WITHOUT_SHARED_INSTANCES
+        if not is_rows_own:
+            raise Refusal("`__init__` cannot be called again on this value", "make a new one")
+    return method
 
 
 def _checked_formatter(method: Any) -> object:

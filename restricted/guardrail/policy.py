@@ -12,12 +12,14 @@ from typing import Any, NoReturn, TypeVar
 
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
+from exprlang._bridge.guest import modules_hint
 from exprlang._bridge.quoting import did_you_mean, shorten
 from restricted.guardrail.guards import DICT_METHODS, READABLE_DUNDERS, SPECIAL_METHODS, interpreters_own, needs_guard
 from restricted.guardrail.modules import VIEWS
 from restricted.guardrail.names import Role
 from restricted.guardrail.refusal import Refusal
 from restricted.guardrail.scopes import Scopes
+from restricted.guardrail.stand_ins.records import ANNOTATED
 
 READ, DOT, METHOD, SLOT, MODULE, FOLD = "<read>", "<dot>", "<method>", "<slot>", "<module>", "<fold>"
 
@@ -53,6 +55,8 @@ def check_scopes(scopes: Scopes) -> None:
         # First, because the names that these bind are unknown, and would be reported in their place.
         if refused := _REFUSED_SYNTAX.get(type(node).__name__):
             raise Refusal(*refused, node)
+        if type(node).__name__ == "TemplateStr":  # A syntax error before Python 3.14, and on every host.
+            raise Refusal("t-strings are not available in a formula", "use an f-string", node, code="syntax")
         if isinstance(node, ast.alias) and node.name == "*":
             raise Refusal("`import *` would hide which names are fields", "list the names to import", node)
     for scope in scopes.all:
@@ -81,6 +85,8 @@ class Policy(RestrictingNodeTransformer):
         super().__init__()
         self._dots = dots
         self._class_name = ""
+        self._may_be_record = False
+        """Whether the statements at hand are those of a class that has bases."""
         self._called: set[ast.AST] = set()
         """What stands where only a function can."""
 
@@ -140,31 +146,44 @@ class Policy(RestrictingNodeTransformer):
         return _guard(READ, node, node.value, name) if needs_guard(node.attr) else node
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        if node.keywords:
-            raise Refusal("a class takes no `metaclass` or other keyword", "list only base classes", node.keywords[0])
+        for keyword in node.keywords:
+            if keyword.arg != "total" or not isinstance(keyword.value, ast.Constant):  # That of a `TypedDict`.
+                raise Refusal("a class takes no `metaclass` or other keyword", "list only base classes", keyword)
         body, node.body = node.body, []
         self._allow(node)
-        outer, self._class_name = self._class_name, node.name.lstrip("_")
+        outer = self._class_name, self._may_be_record
+        self._class_name, self._may_be_record = node.name.lstrip("_"), bool(node.bases)
         node.body = self.node_contents_visit(ast.Module(body, [])).body
-        self._class_name = outer
+        self._class_name, self._may_be_record = outer
         return node
 
     # Annotations are never evaluated.
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         node.returns = None
-        return self._allow(node)
+        outer, self._may_be_record = self._may_be_record, False
+        self._allow(node)
+        self._may_be_record = outer
+        return node
 
     def visit_arg(self, node: ast.arg) -> ast.AST:
         node.annotation = None
         return node
 
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
-        return self._allow(_placed(ast.Assign([node.target], node.value) if node.value else ast.Pass(), node))
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> list[ast.AST]:
+        statements = [self._allow(_placed(ast.Assign([node.target], node.value) if node.value else ast.Pass(), node))]
+        if self._may_be_record and node.simple and isinstance(node.target, ast.Name):
+            mark = ast.Name(ANNOTATED + node.target.id, ast.Store())
+            statements.append(_placed(ast.Assign([mark], ast.Constant(None)), node))
+        return statements
 
     # Imports become assignments from the views, so no submission ever calls `__import__`.
 
     def visit_Import(self, node: ast.Import) -> list[ast.AST]:
+        for alias in node.names:
+            _module(alias.name, alias)
+            if not alias.asname:  # `import urllib.parse` binds `urllib`.
+                alias.name = alias.name.partition(".")[0]
         return [_bind(alias, _module(alias.name, alias)) for alias in node.names]
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> list[ast.AST]:
@@ -196,7 +215,7 @@ def _may_read(node: ast.Attribute) -> bool:
 
 def _module(name: str, origin: ast.AST) -> ast.expr:
     if name not in VIEWS:
-        hint = did_you_mean(name, VIEWS) or f"the modules are {', '.join(VIEWS)}"
+        hint = did_you_mean(name, VIEWS) or modules_hint()
         raise Refusal(f"the module `{shorten(name)}` is not available in a formula", hint, origin)
     return _guard(MODULE, origin, ast.Constant(name))
 

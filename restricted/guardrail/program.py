@@ -3,7 +3,6 @@
 import ast
 import builtins
 import contextlib
-import contextvars
 import datetime as dt
 import io
 import sys
@@ -15,25 +14,27 @@ from types import CodeType, FunctionType
 
 from exprlang import EvaluationError, FormulaError, InvalidFormula, Limits
 from exprlang._bridge.errors import from_exception
-from exprlang._bridge.guest import BUILTINS, PRELOADED_MODULES, guest_functions
-from exprlang._bridge.quoting import PYTHON
-from restricted.guardrail import decimals, guards, modules, names, policy
+from exprlang._bridge.guest import BUILTINS, PRELOADED_MODULES, guest_functions, offered_members
+from exprlang._bridge.quoting import PYTHON, shorten
+from restricted.guardrail import decimals, guards, imports, modules, names, policy
 from restricted.guardrail.dots import Chains, as_result, read_dot
 from restricted.guardrail.names import Role
 from restricted.guardrail.refusal import Refusal
 from restricted.guardrail.scopes import Scopes
 from restricted.guardrail.source import FILENAME, Source
+from restricted.guardrail.stand_ins import clock
 
 _DEFAULT_LIMITS = Limits()
 _REHEARSALS = 10  # Until CPython has specialised the compiler's code, which every worker would otherwise do again.
 _COMPILE_RECURSION_LIMIT = 12_000
+_ZONE_HINT = 'give an area and a place, as in "Europe/Paris"'
 # Library functions that are named for the type that they make. Where one is not called, it stands for the type.
 _TYPES = {each.__name__.lower(): each for each in (dt.date, dt.datetime, Decimal, dt.time, dt.timedelta)}
 
 
 def preload() -> None:
     """Import all that a submission may need. Call it before the process loses its access to files."""
-    modules.preload()
+    imports.preload()
     for _ in range(_REHEARSALS):
         Program("é = text.strip()\né", now=dt.datetime.now(dt.UTC)).run({"text": ""})
 
@@ -61,7 +62,8 @@ class Program:
         rewriting = decimals.Rewriting(self._source, limits) if decimal else None
         chains = partial(Chains, optional=frozenset(optional), lenient=missing_is_none) if dots else None
         self._code, self._fields = _compile(self._source, frozenset(functions), rewriting, chains)
-        self._builtins = _builtins(functions | decimals.FUNCTIONS if decimal else functions, now)
+        views = modules.views_with({"time": clock.members(now), **(decimals.MEMBERS if decimal else {})})
+        self._builtins = _builtins(functions | decimals.FUNCTIONS if decimal else functions, views, now)
         self._builtins[policy.METHOD] = partial(guards.uncalled_method, lambda: self._row)
         if rewriting:
             self._builtins |= rewriting.names | {Role.TYPE.key("float"): decimals.FLOAT_TYPES}
@@ -76,8 +78,7 @@ class Program:
         namespace["__builtins__"] = self._builtins
         self._row = row
         try:
-            # An empty context gives the row its own decimal context and random generator.
-            value = contextvars.Context().run(FunctionType(self._code, namespace))
+            value = imports.row_context().run(FunctionType(self._code, namespace))
             return as_result(value) if self._dots else value
         except (Exception, GeneratorExit, Refusal) as error:
             if isinstance(error, MemoryError):
@@ -94,6 +95,14 @@ class Program:
             return PYTHON.missing_field(self._fields[error.name], self._row)
         if isinstance(error, _MissingField):
             return PYTHON.missing_field(str(error), self._row)
+        if type(error) is AttributeError and error.obj is dt.time and error.name in offered_members("time"):
+            message = "the module `time` is not imported, and the row has no such field"
+            return EvaluationError(message, code="type-mismatch", hint="add a first line: import time")
+        if isinstance(error, ImportError):
+            return _not_loaded(error)
+        if isinstance(error, OSError) and error.filename:
+            # Only the name of a zone leads to a file, and the message would show its path.
+            return EvaluationError("there is no time zone of this name", code="bad-value", hint=_ZONE_HINT)
         try:
             return decimals.explain(from_exception(error)) if self._decimal else from_exception(error)
         except (Exception, Refusal):  # The author's own `__str__` failed.
@@ -107,6 +116,12 @@ class Program:
         return self._row.get(name)
 
 
+def _not_loaded(error: ImportError) -> FormulaError:
+    needed = f"the module `{shorten(error.name)}`" if type(error.name) is str else "a module"
+    message = f"this needs {needed}, which is not available in a formula"
+    return InvalidFormula(message, code="not-allowed", hint="compute it another way")
+
+
 def _print(*values: object, sep: str | None = None, end: str | None = None, flush: bool = False) -> None:
     """Fails where CPython's would, and shows nothing."""
     print(*values, sep=sep, end=end, file=io.StringIO())
@@ -116,20 +131,22 @@ class _MissingField(NameError):
     """`field("x")` fails as the bare name would."""
 
 
-def _builtins(functions: dict[str, Callable[..., object]], now: dt.datetime) -> dict[str, object]:
+def _builtins(
+    functions: dict[str, Callable[..., object]], views: dict[str, modules.ModuleView], now: dt.datetime
+) -> dict[str, object]:
     """All that lies behind the row's fields. A submission has no way to reach or change this dict."""
     attributes = guards.Attributes(now)
     values = functions | {name: kind for name, kind in _TYPES.items() if name in functions}
     return {
         **values,
-        **{name: modules.VIEWS[name] for name in PRELOADED_MODULES},
+        **{name: views[name] for name in PRELOADED_MODULES},
         **{Role.FUNCTION.key(name): function for name, function in functions.items()},
         **{Role.TYPE.key(name): value for name, value in values.items()},
-        **{Role.MODULE.key(name): view for name, view in modules.VIEWS.items()},
+        **{Role.MODULE.key(name): view for name, view in views.items()},
         policy.READ: attributes.read,
         policy.DOT: partial(read_dot, attributes),
         policy.SLOT: partial(guards.Slot, attributes),
-        policy.MODULE: modules.VIEWS.__getitem__,
+        policy.MODULE: views.__getitem__,
         policy.FOLD: policy.fold,
         "__build_class__": builtins.__build_class__,
         "__import__": _import_for_cpython,

@@ -70,7 +70,7 @@ class Scopes:
             case ast.Global():
                 scope.declared_global.update(node.names)
             case ast.alias():
-                scope.bound.setdefault(node.asname or node.name, node)
+                scope.bound.setdefault(node.asname or node.name.partition(".")[0], node)
             case ast.Name(id=name, ctx=ast.Store() | ast.Del()) | ast.ExceptHandler(name=str(name)):
                 scope.bound.setdefault(name, node)
                 self._add(ast.iter_child_nodes(node), scope)

@@ -5,7 +5,7 @@ from datetime import date, datetime
 import pytest
 
 import exprlang
-from exprlang._library.python.guest import MODULES, PRELOADED_MODULES
+from exprlang._library.python.modules import MODULES, PRELOADED_MODULES
 from restricted.guardrail.modules import VIEWS
 from restricted.guardrail.program import Program
 from tests.guardrail.running import NOW, failure, run

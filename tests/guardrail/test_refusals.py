@@ -34,7 +34,7 @@ REFUSED = [
     "class A:\n  def __del__(s): pass\n1",
     "class A: __module__ = 'x'\n1",
     "def f(__builtins__, /): pass\n1",
-    "import string\n1",
+    "import io\n1",
     "import json.decoder\n1",
     "from . import math\n1",
     "from math import *\n1",

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from exprlang._core.errors import FormulaError
-from exprlang._library.python.guest import MODULES, module_members
+from exprlang._library.python.modules import MODULES, module_members
 from exprlang._triage.members import INTERPRETERS_MEMBERS
 from restricted.guardrail.guards import READABLE_DUNDERS
 from restricted.guardrail.modules import VIEWS

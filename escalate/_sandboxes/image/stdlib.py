@@ -18,12 +18,13 @@ _LEFT_OUT = """
     smtpd smtplib sndhdr socketserver spwd sqlite3 ssl sunau syslog tabnanny tarfile telnetlib this timeit tkinter
     tomllib trace turtle turtledemo unittest uu venv wave webbrowser wsgiref xdrlib xml xmlrpc zipapp
 """
+_DIGESTS = ("_blake2", "_md5", "_sha1", "_sha2 _sha256", "_sha2 _sha512", "_sha3")  # Each under one of its names.
 
 
 def standard_modules() -> Iterator[Path]:
     """The source files, packages and extension modules to copy."""
     wanted = sys.stdlib_module_names - set(_LEFT_OUT.split())
-    if any(importlib.util.find_spec(name) for name in ("_sha2", "_sha512")):
+    if all(any(map(importlib.util.find_spec, names.split())) for names in _DIGESTS):
         wanted -= {"_hashlib"}  # hashlib works without OpenSSL, which is megabytes.
     for directory in _directories():
         yield from (path for path in sorted(directory.iterdir()) if path.name.partition(".")[0] in wanted)

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from exprlang._authoring.rename.edits import BY_HAND, Renaming, Use
 from exprlang._core.errors.quoting import is_python_name, shorten
 from exprlang._core.limits import Limits
-from exprlang._library.python.guest import BUILTINS, PRELOADED_MODULES
+from exprlang._library.python.guest import BUILTINS
+from exprlang._library.python.modules import PRELOADED_MODULES
 from exprlang._triage import Setting, tree
 from exprlang._triage import read as read_nodes
 from exprlang._triage.chains import Chains

@@ -18,7 +18,8 @@ from exprlang._core.parameters import NO_ROLE, Role, Value
 from exprlang._core.types import INT, NEVER, NONE, NUMBER, SEQUENCES, Type, of_kinds, union
 from exprlang._core.values import NUMBERS, admit, describe
 from exprlang._library.python.containers import missing_key
-from exprlang._library.python.guest import BUILTINS, PRELOADED_MODULES, module_members
+from exprlang._library.python.guest import BUILTINS
+from exprlang._library.python.modules import PRELOADED_MODULES, module_members
 from exprlang._library.python.registry import METHODS
 from exprlang._library.python.results import member_named
 

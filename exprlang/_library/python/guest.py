@@ -1,10 +1,8 @@
 """What a guest offers to a submission."""
 
-import importlib
 import sys
 from collections.abc import Callable
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 from exprlang._core.budget import Budget
@@ -15,12 +13,6 @@ from exprlang._core.values import ADMITTED, admit
 from exprlang._library.python import builtins
 from exprlang._library.python.registry import FUNCTIONS
 
-MODULES = frozenset(
-    """
-    collections datetime decimal fractions itertools json math random re statistics textwrap unicodedata zoneinfo
-    """.split()
-)
-PRELOADED_MODULES = frozenset({"json", "math", "re", "statistics"})
 MIRRORED = {name: each for name, each in FUNCTIONS.items() if each.body.__module__ == builtins.__name__}
 """The functions that mean what CPython's of the same name do. A guest has CPython's."""
 BUILTINS = frozenset(MIRRORED).union(
@@ -34,13 +26,6 @@ BUILTINS = frozenset(MIRRORED).union(
 )
 
 _GUEST_LIMITS = Limits(steps=sys.maxsize, memory_bytes=sys.maxsize, int_bits=sys.maxsize)
-
-
-@cache
-def module_members(module: str) -> frozenset[str]:
-    """Those of the real module, which is one of `MODULES`. A guest offers no others."""
-    real = importlib.import_module(module)
-    return frozenset(getattr(real, "__all__", None) or dir(real)) | {"__name__"}
 
 
 def guest_functions(now: datetime) -> dict[str, Callable[..., Any]]:

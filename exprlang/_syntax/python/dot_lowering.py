@@ -19,8 +19,8 @@ from exprlang._core.signatures import places
 from exprlang._core.tree import Call, Chain, Constant, Field, HostCall, Lambda, Link, Node, Now, Stretch, Variable
 from exprlang._library.python import FUNCTIONS, mathematics, methods, statistics
 from exprlang._library.python.dots import PARTS, Owner, dots_along, owner_of
-from exprlang._library.python.guest import module_members
 from exprlang._library.python.methods import METHODS
+from exprlang._library.python.modules import module_members
 from exprlang._syntax.python.lowering import Given, Lowering, NotInLanguage, operands_of, rule_of, ungrouped
 from exprlang._syntax.python.optional import OptionalKeys
 from exprlang._syntax.tokens import extent

@@ -8,7 +8,7 @@ from exprlang._core.errors import InvalidFormula
 from exprlang._core.errors.quoting import closest, shorten, shortlist
 from exprlang._core.tree import Between
 from exprlang._core.types import SEQUENCES, Type
-from exprlang._library.python.guest import MODULES, module_members
+from exprlang._library.python.modules import MODULES, module_members, offered_members
 from exprlang._syntax.hints import other_tools
 from exprlang._syntax.hints.wording import PYTHON
 from exprlang._triage.dots import Dots, is_interpreters
@@ -31,15 +31,17 @@ class DotErrors:
             hint = "a formula cannot look inside the interpreter; use public attributes and methods"
             return self._text.mistake(_dot_and_name(node), message, hint, code="not-allowed")
         if module := self._dots.module_of(owner):
-            may_be_key = not node.is_called and not self._dots.reads[owner].bindings
+            may_be_key = not node.is_called and owner.kind == "var" and not self._dots.reads[owner].bindings
             if not may_be_key or closest(name, module_members(module)):
                 return no_such_member(self._text, _dot_and_name(node), module, name)
         return self._dot_on_field(node)
 
     def _dot_on_field(self, node: Node) -> InvalidFormula:
         owner, name = self._text.brief(node.parts[0]), shorten(node.name)
-        if owner in MODULES and node.name in module_members(owner):
-            message, hint = f"the module `{owner}` is not imported", f"add a first line: import {owner}"
+        declared = self._dots.type_of(node.parts[0]).without_none()
+        if owner in MODULES and node.name in offered_members(owner) and (node.is_called or declared.is_vague):
+            module = inner if (inner := f"{owner}.{name}") in MODULES else owner
+            message, hint = f"the module `{module}` is not imported", f"add a first line: import {module}"
             return self._text.mistake(node, message, hint, code="dot-on-field")
         if self._dots.is_foreign_module(node.parts[0]):
             instead = node.name.lower() if node.name.lower() in self._functions else None
@@ -47,7 +49,6 @@ class DotErrors:
             if instead := instead or other_tools.function(node.name, PYTHON):
                 message = f"there is no `{owner}` here: functions stand on their own"
                 return self._text.mistake(node, message, f"write {instead}", code="dot-on-field")
-        declared = self._dots.type_of(node.parts[0]).without_none()
         what = "plain data" if declared.is_vague or not declared.kinds else declared.described
         member = f"has no {'method' if node.is_called else 'attribute'} `{name}`"
         if declared.kinds == {dict} and not node.is_called:

@@ -10,7 +10,7 @@ from functools import cache
 
 from exprlang._core.parameters import Role
 from exprlang._library.python import FUNCTIONS
-from exprlang._library.python.guest import module_members
+from exprlang._library.python.modules import module_members
 from exprlang._triage.dots import Dots
 from exprlang._triage.members import VALUE_METHODS, VALUE_TYPES, fits
 from exprlang._triage.names import Names
