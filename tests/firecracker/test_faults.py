@@ -1,6 +1,7 @@
 """Real Firecracker: each fault gives the right error, leaves nothing, and spares the next job."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -73,6 +74,18 @@ def test_a_firecracker_that_is_killed_or_hangs_mid_job(guests, monkeypatch, faul
         with signalled, pytest.raises(SandboxError, match=message):
             engine.evaluate(ENDLESS)
         assert works(engine)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [(signal.SIGKILL, "killed by SIGKILL"), (signal.SIGHUP, r"(?s)status 156\n.*intercepting signal 1")],
+    ids=["killed", "logged"],
+)
+def test_a_lost_guest_has_last_words(fault, words):
+    with launched() as guest:
+        guest.vmm.process.send_signal(fault)
+        guest.vmm.process.wait()
+        assert re.search(words, guest.last_words())
 
 
 def test_ctrl_c_mid_job(guests):
@@ -149,6 +162,7 @@ def test_a_damaged_snapshot_is_replaced(damage, caplog):
         assert ask(guest) == "OK"
     assert not snapshot.exists()
     assert ("could not be restored" in caplog.text) == (damage == "corrupted")
+    assert ("Firecracker exited with status 1" in caplog.text) == (damage == "corrupted")
 
 
 def test_guests_of_a_killed_host_die_or_are_reaped_and_others_are_left_alone():

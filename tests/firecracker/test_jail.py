@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from escalate._sandboxes.kinds.firecracker.boot import Machine
 from escalate._sandboxes.kinds.firecracker.cgroups import host_cgroups
 from escalate._sandboxes.kinds.firecracker.home import Home
 from escalate._sandboxes.kinds.firecracker.launcher import FirecrackerLauncher, guest_image
@@ -85,7 +86,17 @@ def test_a_user_who_is_not_root_runs_firecracker_unjailed_and_is_told():
         assert not list(home.guests.glob("*/*"))
 
 
-def test_doctor_boots_a_guest_and_restores_one():
+def test_doctor_boots_a_guest_restores_one_and_runs_a_formula():
     findings = {finding.subject: finding for finding in FirecrackerLauncher(memory_bytes=MEMORY).diagnose()}
     assert (findings["guest"].status, findings["snapshot"].status) == ("ok", "ok")
+    assert (findings["microVM guest"].status, findings["microVM guest"].detail) == ("ok", "ran a formula")
+    assert findings["seccomp"].detail == "in force"
     assert findings["version"].detail.startswith("Firecracker v1.")
+
+
+def test_doctor_notes_a_layer_that_the_guests_kernel_lacks(monkeypatch):
+    arguments = Machine._kernel_arguments
+    monkeypatch.setattr(Machine, "_kernel_arguments", lambda *a, **k: f"{arguments(*a, **k)} lsm=capability")
+    findings = {finding.subject: finding for finding in FirecrackerLauncher(memory_bytes=MEMORY).diagnose()}
+    assert (findings["Landlock"].status, findings["microVM guest"].status) == ("ok", "ok")
+    assert findings["Landlock"].detail.startswith("not available")

@@ -5,6 +5,7 @@ import math
 import os
 import shutil
 import socket
+import textwrap
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from escalate._sandboxes.image import LOADER_VARIABLES
-from escalate._sandboxes.kinds.firecracker.connect import VSOCK_SOCKET, Api, BootFailed, connect_to_agent
+from escalate._sandboxes.kinds.firecracker.connect import VSOCK_SOCKET, Api, BootFailed, Greeted, connect_to_agent
 from escalate._sandboxes.kinds.firecracker.home import Home
 from escalate._sandboxes.kinds.firecracker.snapshots import MEMORY, STATE, key_of
 from escalate._sandboxes.kinds.firecracker.vmm import Vmm
@@ -26,7 +27,6 @@ _KERNEL_ARGUMENTS = (
     # The rest skips probes and self-tests of things that a guest does not have.
     "pci=off i8042.noaux i8042.nomux i8042.nopnp i8042.dumbkbd swiotlb=noforce cryptomgr.notests"
 )
-_EXPLAINING_LINES = 12
 
 
 class RestoreFailed(BootFailed):
@@ -37,6 +37,11 @@ class RestoreFailed(BootFailed):
 class FirecrackerGuest:
     vmm: Vmm
     channel: socket.socket
+    missing: tuple[str, ...]
+
+    def last_words(self) -> str:
+        """Why it was lost, as far as Firecracker says. Nothing of the guest's serial port is in it."""
+        return self.vmm.last_words()
 
     def destroy(self) -> None:
         self.vmm.destroy()
@@ -59,14 +64,14 @@ class Machine:
     def boot(self, *, console: bool = False) -> FirecrackerGuest:
         """`console` is for guests that will run no submission."""
         with self._starting(self._mib, console=console) as vmm:
-            return FirecrackerGuest(vmm, vmm.adopt(self._boot(vmm, console=console)))
+            return _guest(vmm, self._boot(vmm, console=console))
 
     def take_snapshot(self, directory: Path) -> None:
         """Boot a guest that never gets a job, and save it."""
         if shutil.disk_usage(directory).free < self._mib * _MIB:
             raise OSError(errno.ENOSPC, f"{os.strerror(errno.ENOSPC)} for a snapshot of {self._mib} MiB")
         with self._starting(2 * self._mib) as vmm:  # The file's pages count against the writer's limit.
-            self._boot(vmm, for_snapshot=True).close()
+            self._boot(vmm, for_snapshot=True).channel.close()
             with closing(Api(vmm, self._deadline())) as api:
                 api.patch("/vm", state="Paused")
                 api.put("/snapshot/create", snapshot_type="Full", snapshot_path=STATE, mem_file_path=MEMORY)
@@ -82,11 +87,11 @@ class Machine:
                 state, memory = (vmm.share(snapshot / name, name) for name in (STATE, MEMORY))
                 backend = {"backend_type": "File", "backend_path": memory}
                 api.put("/snapshot/load", snapshot_path=state, mem_backend=backend, resume_vm=True)
-                return FirecrackerGuest(vmm, vmm.adopt(connect_to_agent(vmm, deadline)))
+                return _guest(vmm, connect_to_agent(vmm, deadline))
             except (BootFailed, FileNotFoundError) as failure:
                 raise RestoreFailed(str(failure)) from None
 
-    def _boot(self, vmm: Vmm, *, console: bool = False, for_snapshot: bool = False) -> socket.socket:
+    def _boot(self, vmm: Vmm, *, console: bool = False, for_snapshot: bool = False) -> Greeted:
         deadline = self._deadline()
         with closing(Api(vmm, deadline)) as api:
             api.put("/machine-config", vcpu_count=1, mem_size_mib=self._mib)
@@ -109,7 +114,8 @@ class Machine:
             try:
                 yield vmm
             except BootFailed as failure:
-                raise type(failure)(f"{failure}{_last_words(vmm.output())}") from None
+                words = textwrap.indent(vmm.last_words(), "    ")
+                raise type(failure)(f"{failure}\n{words}".rstrip()) from None
         except BaseException:
             vmm.destroy()
             raise
@@ -122,10 +128,5 @@ class Machine:
         return time.monotonic() + self._timeout
 
 
-def _last_words(output: str) -> str:
-    """The end of the output, made safe for a terminal. What explains a panic comes before its dump of registers."""
-    before, panic, after = output.partition("Kernel panic")
-    lines = (before + panic + after.partition("\n")[0]).splitlines()
-    printable = ["".join(filter(str.isprintable, line)) for line in lines if line.strip()]
-    printable = [line if len(line) <= 300 else f"{line[:150]}…{line[-150:]}" for line in printable]  # Causes come last.
-    return "".join(f"\n    {line}" for line in printable[-_EXPLAINING_LINES:])
+def _guest(vmm: Vmm, greeted: Greeted) -> FirecrackerGuest:
+    return FirecrackerGuest(vmm, vmm.adopt(greeted.channel), greeted.missing)

@@ -22,6 +22,11 @@ class Cgroups:
         limits = ["--cgroup", f"{memory}={memory_bytes}", "--cgroup", f"{cpu}={_ONE_CPU}"]
         return ["--cgroup-version", str(self.version), "--parent-cgroup", _PARENT, *limits]
 
+    def is_occupied(self) -> bool:
+        """Only the host's true root, which has no type, may both hold processes and limit its children's memory."""
+        top = self.mounts[0]
+        return self.version == 2 and (top / "cgroup.type").exists() and bool((top / "cgroup.procs").read_text())
+
     def of(self, guest_id: str) -> list[Path]:
         return [mount / _PARENT / guest_id for mount in self.mounts]
 

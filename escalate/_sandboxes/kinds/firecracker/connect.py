@@ -5,6 +5,7 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 import httpx
 
@@ -20,6 +21,12 @@ _HANDSHAKE_BYTES = 32
 
 class BootFailed(Exception):
     """No agent answered. The message is a clause that says how far things got."""
+
+
+class Greeted(NamedTuple):
+    channel: socket.socket
+    missing: tuple[str, ...]
+    """The layers of confinement that the guest's kernel lacks."""
 
 
 class Api:
@@ -56,7 +63,7 @@ class Api:
             return
 
 
-def connect_to_agent(vmm: Vmm, deadline: float, *, for_snapshot: bool = False) -> socket.socket:
+def connect_to_agent(vmm: Vmm, deadline: float, *, for_snapshot: bool = False) -> Greeted:
     """A connection on which the agent has greeted. Firecracker's `OK` alone may still be followed by a reset."""
     attempts = _attempts(vmm, deadline, "the guest answered")
     while True:
@@ -69,9 +76,9 @@ def connect_to_agent(vmm: Vmm, deadline: float, *, for_snapshot: bool = False) -
                 accepted = reader.readline(_HANDSHAKE_BYTES).startswith(b"OK ")
             if accepted:
                 attempt.sendall(WAKING.pack(os.urandom(SEED_BYTES), time.time_ns(), for_snapshot), socket.MSG_NOSIGNAL)
-                read_greeting(attempt, remaining)
+                greeting = read_greeting(attempt, remaining)
                 attempt.settimeout(None)
-                return attempt.dup()
+                return Greeted(attempt.dup(), tuple(greeting.missing))
 
 
 def _attempts(vmm: Vmm, deadline: float, awaited: str) -> Iterator[float]:

@@ -21,6 +21,11 @@ def is_root() -> bool:
     return os.name == "posix" and os.geteuid() == 0
 
 
+def is_jailed() -> bool:
+    """Whether Firecracker runs under its jailer."""
+    return is_root() and os.environ.get("EXPRLANG_JAILER") != "off"
+
+
 @dataclass(frozen=True, slots=True)
 class Home:
     path: Path
@@ -66,7 +71,7 @@ class Home:
 
     def missing(self) -> list[Path]:
         """What `exprlang setup` has yet to install."""
-        needed = [self.firecracker, self.kernel, *([self.jailer] if is_root() else [])]
+        needed = [self.firecracker, self.kernel, *([self.jailer] if is_jailed() else [])]
         return [path for path in needed if not os.path.isfile(path)]
 
     def open_to_others(self) -> Path | None:

@@ -1,19 +1,22 @@
-"""One Firecracker process and its directory, jailed when we are root."""
+"""One Firecracker process and its directory, jailed when we are root, unless that is turned off."""
 
 import os
 import shutil
 import socket
 import subprocess
 import weakref
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from escalate._sandboxes.kinds.firecracker import cgroups, orphans
-from escalate._sandboxes.kinds.firecracker.home import Home, is_root
+from escalate._sandboxes.kinds.firecracker import cgroups, orphans, output
+from escalate._sandboxes.kinds.firecracker.home import Home, is_jailed
 
 API_SOCKET = "api.sock"
 FIRST_UID = 1_900_000_000  # The next 2**22 lie above the ranges that systemd and useradd give to containers.
+_LOG = "log"
 _OUTPUT_BYTES = 1 << 20
+_ENDING_SECONDS = 2.0
 _DYING_SECONDS = 30.0
 
 # The shell becomes the jailer, and the jailer Firecracker. A uid made from that one process id is unique among all
@@ -26,6 +29,7 @@ class Vmm:
 
     def __init__(self, home: Home) -> None:
         self._home = home
+        self._is_jailed = is_jailed()
         self._handles: list[int | socket.socket] = []
         self._undo = ExitStack()
         self._undo.callback(_close_all, self._handles)
@@ -33,7 +37,7 @@ class Vmm:
         self._release.atexit = False  # The pool sees to that, after it has stopped the launches under way.
         _live.add(self)
 
-    def start(self, *, memory_limit: int, console: bool = False) -> None:
+    def start(self, *, memory_limit: int, console: bool = False, arguments: Sequence[str] = ()) -> None:
         """Whether or not this succeeds, `destroy` undoes it."""
         self.directory, lease = orphans.claim_directory(self._home)
         self._handles.append(lease)
@@ -42,12 +46,10 @@ class Vmm:
         self._root.mkdir()
         self._root_descriptor = os.open(self._root, os.O_PATH | os.O_DIRECTORY)
         self._handles.append(self._root_descriptor)
-        # The pipe is read only to explain a failure. Firecracker drops what does not fit, which bounds the output.
-        self._output, writer = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
-        self._handles.append(self._output)
+        writer = self._open_log()
         try:
             self.process = subprocess.Popen(
-                self._command(memory_limit),
+                [*self._command(memory_limit), *arguments],
                 cwd=self._root,
                 env={},
                 stdin=subprocess.DEVNULL,
@@ -62,7 +64,7 @@ class Vmm:
     def share(self, file: Path, name: str) -> str:
         """Let Firecracker read `file` as `name`."""
         target = self._root / name
-        if not is_root():
+        if not self._is_jailed:
             target.symlink_to(file)
             return name
         try:
@@ -97,6 +99,15 @@ class Vmm:
         except BlockingIOError:
             return ""
 
+    def last_words(self) -> str:
+        """How it ended, if it has, and the end of its output, on lines of their own. Call before `destroy`."""
+        if not self._release.alive:
+            return ""
+        endings = []
+        with suppress(subprocess.TimeoutExpired):  # Its sockets close a moment before it can be waited for.
+            endings.append(output.ending(self.process.wait(_ENDING_SECONDS)))
+        return "\n".join([*endings, *output.tail(self.output())])
+
     def destroy(self) -> None:
         if self._release.detach():  # Calling it would do nothing once the interpreter has begun to exit.
             self._undo.close()
@@ -108,10 +119,22 @@ class Vmm:
         if hasattr(self, "process"):
             self.process.returncode = 0  # Not this process's child, so not to be waited for.
 
+    def _open_log(self) -> int:
+        """A pipe, read only to explain a failure. Firecracker drops what does not fit, which bounds the output.
+
+        It has a name, since Firecracker would otherwise log to standard output, which is the guest's serial port.
+        """
+        path = self._root / _LOG
+        os.mkfifo(path)
+        path.chmod(0o666)  # For the jail's uid, which is not known yet. No other user can enter `guests`.
+        self._output = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        self._handles.append(self._output)
+        return os.open(path, os.O_WRONLY | os.O_NONBLOCK)
+
     def _command(self, memory_limit: int) -> list[str | Path]:
         home, identity = self._home, ["--id", self.directory.name]
-        options = ["--api-sock", API_SOCKET, "--level", "Error"]
-        if not is_root():
+        options = ["--api-sock", API_SOCKET, "--log-path", _LOG, "--level", "Error"]
+        if not self._is_jailed:
             return [home.firecracker, *identity, *options]
         jail: list[str | Path] = [*identity, "--exec-file", home.firecracker, "--chroot-base-dir", home.guests]
         if not cgroups.turned_off():
