@@ -69,6 +69,7 @@ def explain(text: Text, tokens: list[Token], index: int) -> InvalidFormula:
     hints = _Hints(text, tokens, index)
     readings: list[Callable[[], InvalidFormula | None]] = [
         hints.foreign_operator,
+        hints.later_python,
         hints.percentage,
         hints.reserved_word,
         hints.line_break,
@@ -115,6 +116,22 @@ class _Hints:
         if self._token.kind == "//" and self._before.kind in _LINE_STARTS:
             return self._text.mistake(self._token, "`//` needs a value before it", "a comment starts with `#`")
         return None
+
+    def later_python(self) -> InvalidFormula | None:
+        """What Python 3.14 and 3.15 added is a mistake on every host, so that a formula runs on each."""
+        before, token, first = self._before, self._token, self._clause[0] if self._clause else _EDGE
+        word = before.value if before.kind == "NAME" else ""
+        if word.lower() in ("t", "rt", "tr") and token.kind == "STRING" and before.end == token.start:
+            place, what, hint = before, "a t-string", "use an f-string"
+        elif word == "lazy" and token.kind in ("import", "from") and first is before and not self._opener:
+            place, what, hint = before, "`lazy`", "leave it out"
+        elif first.kind == "except" and token.kind == "," and all(each.kind != ":" for each in self._clause):
+            place, what, hint = token, "a list of errors without brackets", "write except (ValueError, TypeError):"
+        elif first.kind in ("*", "**") and token.kind == "for" and self._opener:
+            place, what, hint = first, "unpacking in a comprehension", "add a loop: [x for xs in lists for x in xs]"
+        else:
+            return None
+        return self._text.mistake(place, f"{what} is not available in a formula", hint)
 
     def percentage(self) -> InvalidFormula | None:
         number = self._near(-2)
