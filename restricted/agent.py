@@ -3,13 +3,14 @@
 import gc
 import importlib
 import socket
+from collections.abc import Sequence
 
 from restricted import confinement, wire
 from restricted.guardrail import program
 from restricted.supervisor import Supervisor
 
 
-def warm_up() -> None:
+def warm_up(packages: Sequence[str] = ()) -> None:
     """Import and preload everything, since a job can read no code."""
     program.preload()
     importlib.import_module("re2")  # The library imports it on first use.

@@ -12,7 +12,7 @@ import struct
 import time
 from contextlib import suppress
 
-from restricted.machine import AGENT_PORT, KERNEL_MODULES, WAKING
+from restricted.machine import AGENT_PORT, KERNEL_MODULES, WAKING, installed_packages
 
 _MS_RDONLY, _MS_NOSUID, _MS_NODEV, _MS_NOEXEC, _MS_REMOUNT, _MS_BIND = 1, 2, 4, 8, 32, 4096
 _RNDADDENTROPY, _RNDRESEEDCRNG = 0x40085203, 0x5207
@@ -27,7 +27,7 @@ def main() -> None:
     from restricted import agent  # Not at the top: its imports may need the mounts.
     from restricted.prefault import PrefaultingChannel
 
-    agent.warm_up()
+    agent.warm_up(installed_packages())
     listener = socket.socket(socket.AF_VSOCK, socket.SOCK_STREAM)
     os.register_at_fork(after_in_child=listener.close)
     listener.bind((socket.VMADDR_CID_ANY, AGENT_PORT))

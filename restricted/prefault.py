@@ -1,25 +1,14 @@
 """A restored guest's memory is mapped page by page as it is first used. One that has to wait gets that done early."""
 
-import datetime as dt
 import select
 import socket
 
-from exprlang import Limits
 from restricted import wire
 from restricted.confinement import Confinement
 from restricted.supervisor import Supervisor
 
 _IDLE_SECONDS = 0.1
-_FRAMES = wire.Job(
-    source="text.title()",
-    now=dt.datetime(2000, 1, 1, tzinfo=dt.UTC),
-    missing_is_none=False,
-    limits=Limits(),
-    cpu_seconds=5.0,
-    memory_bytes=16 << 20,
-    timeout=5.0,
-    rows=[b'{"text":"a"}'],
-).to_frames()
+_FRAMES = wire.rehearsal().to_frames()
 
 
 class PrefaultingChannel(socket.socket):

@@ -8,19 +8,14 @@ import sys
 import time
 from typing import NoReturn
 
-from exprlang import EvaluationError, FormulaError, LimitExceeded
-from restricted import wire, worker
+from exprlang import FormulaError
+from restricted import overruns, wire, worker
 from restricted.confinement import Confinement
 from restricted.ledger import Ledger, Stage
 
 _SENT_BY_OTHERS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 _TICK_MILLISECONDS = 20
-_STARTUP_CPU_SECONDS = 2.0  # A low `cpu_seconds` must still leave time to fork and compile.
-
-
-def _row_wall_seconds(cpu_seconds: float) -> float:
-    """How long a row may take by the clock: enough to use its CPU time on a busy machine."""
-    return 4 * cpu_seconds + 1
+_OUT_OF_MEMORY = 12  # The exit status of a worker that has too little memory left even to say so.
 
 
 class _OutOfTime(Exception):
@@ -117,12 +112,26 @@ class Supervisor:
             except Exception as error:
                 self._ledger.append(ascii(error).encode())
             else:
-                worker.work(self._job, first_row, self._ledger)
+                self._work(first_row)
                 os.close(lifeline)  # Sooner than exiting would.
         except MemoryError:
-            os._exit(worker.OUT_OF_MEMORY)
+            os._exit(_OUT_OF_MEMORY)
         finally:
             os._exit(0)  # Whatever happened, never return into the agent's code.
+
+    def _work(self, first_row: int) -> None:
+        """Record a line for each row from `first_row` on, until the ledger is full."""
+        ledger = self._ledger
+        ledger.stage = Stage.COMPILING
+        try:
+            line_for = worker.compiled(self._job)
+        except FormulaError as error:
+            ledger.append(worker.failure_line(error, self._job))
+            return
+        ledger.stage = Stage.RUNNING
+        for row in self._job.rows[first_row:]:
+            if not ledger.append(line_for(row)):
+                return
 
     def _watch(self, pid: int, lifeline: int) -> tuple[FormulaError, tuple[int, int]] | None:
         """Wait until the worker ends, or stays too long on one row."""
@@ -141,24 +150,16 @@ class Supervisor:
             position = self._ledger.position
             if position != position_then:
                 position_then, cpu_then, wall_then = position, cpu, wall
-            allowed = max(self._job.cpu_seconds, 0 if position[0] == Stage.RUNNING else _STARTUP_CPU_SECONDS)
-            if cpu - cpu_then >= allowed:
-                message = f"the formula needs more than {allowed:g} s of CPU time (the `cpu_seconds` limit)"
-                hint = "look for a loop that never ends, or work on fewer items"
-                return LimitExceeded(message, code="limit-cpu-seconds", hint=hint), position
-            if wall - wall_then >= _row_wall_seconds(allowed):
-                message = f"the formula gave no result for this row within {_row_wall_seconds(allowed):g} s"
-                hint = "it was waiting, or the machine is overloaded; the allowance grows with `cpu_seconds`"
-                return LimitExceeded(message, code="limit-timeout", hint=hint), position
+            allowed = max(self._job.cpu_seconds, 0 if position[0] == Stage.RUNNING else overruns.STARTUP_CPU_SECONDS)
+            if error := overruns.out_of_time(allowed, cpu=cpu - cpu_then, wall=wall - wall_then):
+                return error, position
 
     def _cause_of_death(self, exit_code: int) -> FormulaError:
-        if exit_code == worker.OUT_OF_MEMORY or (exit_code == -signal.SIGKILL and self._confinement.kills_for_memory):
-            return worker.out_of_memory(self._job)
+        if exit_code == _OUT_OF_MEMORY or (exit_code == -signal.SIGKILL and self._confinement.kills_for_memory):
+            return overruns.out_of_memory(self._job.memory_bytes)
         if -exit_code in _SENT_BY_OTHERS:
             raise _Killed(signal.Signals(-exit_code).name)
-        how = signal.strsignal(-exit_code) if exit_code < 0 else "it stopped without a result"
-        hint = "very deep nesting or recursion, or a lack of memory, can cause this"
-        return EvaluationError(f"the formula crashed Python ({how})", code="crashed", hint=hint)
+        return overruns.crashed(signal.strsignal(-exit_code) if exit_code < 0 else "it stopped without a result")
 
 
 def _cpu_seconds_of(pid: int) -> float:

@@ -33,7 +33,7 @@ Ending = Literal["done", "full", "timeout", "refused", "broken"]
 """Every row ran; the results reached `BATCH_BYTES`; time ran out; the source did not compile; the agent failed."""
 
 _HEADER = struct.Struct(">BI")
-_FAILURE_BYTES = 32 * MESSAGE_CHARS  # A message and a hint, at up to 12 bytes for an escaped character.
+FAILURE_BYTES = 32 * MESSAGE_CHARS  # A message and a hint, at up to 12 bytes for an escaped character.
 
 
 class Kind(enum.IntEnum):
@@ -49,7 +49,7 @@ MAX_PAYLOAD = {
     Kind.JOB: BATCH_BYTES,
     Kind.ROWS: BATCH_BYTES + codec.VALUE_BYTES + 1,
     Kind.RESULTS: BATCH_BYTES + codec.VALUE_BYTES + 1,
-    Kind.END: _FAILURE_BYTES,
+    Kind.END: FAILURE_BYTES,
 }
 
 
@@ -127,23 +127,43 @@ class Job:
     """Under `dots`, those that may find nothing."""
     joined: bool = False
     """Whether the source is one expression over several lines."""
+    modules: tuple[str, ...] = ()
+    """The installed packages that it may import."""
     limits: Limits
     cpu_seconds: float
     memory_bytes: int
     timeout: float
     rows: list[bytes]
 
-    def to_frames(self) -> bytes:
+    def settings(self) -> bytes:
+        """The payload of the JOB frame."""
         settings = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         settings["limits"] = dataclasses.asdict(self.limits)
-        rows = b"\n".join(settings.pop("rows"))
-        return frame(Kind.JOB, codec.dumps(settings, Limits())) + frame(Kind.ROWS, rows)
+        del settings["rows"]
+        return codec.dumps(settings, Limits())
+
+    def to_frames(self) -> bytes:
+        return frame(Kind.JOB, self.settings()) + frame(Kind.ROWS, b"\n".join(self.rows))
 
     @classmethod
     def from_payloads(cls, job: bytes, rows: bytes) -> Self:
         settings = codec.loads(job, Limits())
         settings["limits"] = Limits(**settings["limits"])
         return cls(**settings, rows=rows.splitlines())
+
+
+def rehearsal() -> Job:
+    """What a waiting guest runs, to map the memory that a real job will use."""
+    return Job(
+        source="text.title()",
+        now=dt.datetime(2000, 1, 1, tzinfo=dt.UTC),
+        missing_is_none=False,
+        limits=Limits(),
+        cpu_seconds=5.0,
+        memory_bytes=16 << 20,
+        timeout=5.0,
+        rows=[b'{"text":"a"}'],
+    )
 
 
 def greeting(missing: list[str]) -> bytes:

@@ -1,21 +1,17 @@
 """What a confined worker does: compile the submission, run it on each row, and encode what it gives."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from types import BuiltinFunctionType, FunctionType, UnionType
 
 from exprlang import EvaluationError, FormulaError, LimitExceeded, Limits
-from exprlang._bridge.errors import UnsupportedValue, exceeded
+from exprlang._bridge.errors import UnsupportedValue
 from exprlang._bridge.quoting import shorten
 from exprlang._bridge.values import plain
-from restricted import codec, wire
+from restricted import codec, overruns, wire
 from restricted.guardrail import decimals
 from restricted.guardrail.program import Program
-from restricted.ledger import Ledger, Stage
-
-OUT_OF_MEMORY = 12
-"""The exit status of a worker that has too little memory left even to say so."""
 
 _SCALARS = frozenset({str, float, int, bool, type(None)})
 _ANY_RESULT = "give None, a bool, number, text, date, time, duration, list, tuple or dict"
@@ -30,45 +26,35 @@ _CONVERSIONS: list[tuple[type | UnionType, str]] = [
 ]
 
 
-def work(job: wire.Job, first_row: int, ledger: Ledger) -> None:
-    """Record a line for each row from `first_row` on, until the ledger is full."""
-    ledger.stage = Stage.COMPILING
-    try:
-        program = Program(
-            job.source,
-            now=job.now,
-            missing_is_none=job.missing_is_none,
-            decimal=job.decimal,
-            dots=job.dots,
-            optional=job.optional,
-            joined=job.joined,
-            limits=job.limits,
-        )
-    except FormulaError as error:
-        ledger.append(_failure_line(error, job))
-        return
-    ledger.stage = Stage.RUNNING
-    limits = job.limits
-    for row in job.rows[first_row:]:
+def compiled(job: wire.Job) -> Callable[[bytes], bytes]:
+    """A function from a row's line to its result's. Raises a `FormulaError` if the source is refused."""
+    limits, decimal = job.limits, job.decimal
+    run = Program(
+        job.source,
+        now=job.now,
+        missing_is_none=job.missing_is_none,
+        decimal=decimal,
+        dots=job.dots,
+        optional=job.optional,
+        joined=job.joined,
+        limits=limits,
+    ).run
+
+    def line_for(row: bytes) -> bytes:
         try:
-            line = _encode(program.run(codec.loads(row, limits)), limits, job.decimal)
+            return _encode(run(codec.loads(row, limits)), limits, decimal)
         except FormulaError as error:
-            line = _failure_line(error, job)
+            return failure_line(error, job)
         except codec.Malformed as error:
-            line = _failure_line(
-                EvaluationError(f"the sandbox cannot read this row: {error}", code="unsupported-value"), job
-            )
-        if not ledger.append(line):
-            return
+            problem = f"the sandbox cannot read this row: {error}"
+            return failure_line(EvaluationError(problem, code="unsupported-value"), job)
+
+    return line_for
 
 
-def out_of_memory(job: wire.Job) -> LimitExceeded:
-    return exceeded(Limits(memory_bytes=job.memory_bytes), "memory_bytes")
-
-
-def _failure_line(error: FormulaError, job: wire.Job) -> bytes:
+def failure_line(error: FormulaError, job: wire.Job) -> bytes:
     if error.code == "limit-memory-bytes":  # Only the job knows the figure.
-        span, error = error.span, out_of_memory(job)
+        span, error = error.span, overruns.out_of_memory(job.memory_bytes)
         error.span = span
     return wire.failure_line(error)
 

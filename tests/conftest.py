@@ -7,12 +7,13 @@ import escalate
 from tests.language.backends import BACKENDS
 from tests.rig.enter import INSIDE
 from tests.rig.wheel import VENV_VARIABLE, install_wheel
+from tests.sandboxes.kinds import WITHOUT_KVM, ready
 
 
-@pytest.fixture(params=["process", pytest.param("firecracker", marks=pytest.mark.vm)])
+@pytest.fixture(params=[*WITHOUT_KVM, pytest.param("firecracker", marks=pytest.mark.vm)])
 def sandbox(request):
     """The name of each kind of local sandbox."""
-    return request.param
+    return ready(request.param)
 
 
 @pytest.fixture(params=BACKENDS)

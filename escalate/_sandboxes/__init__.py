@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-Isolation = Literal["microvm", "process"]
-"""Whether a guest has a kernel of its own, or shares the host's."""
+Isolation = Literal["microvm", "gvisor", "wasm", "process"]
+"""What stands between a submission and the host. Under "process", only the host's own kernel does."""
 
 
 class Counts(NamedTuple):

@@ -9,12 +9,16 @@ from escalate._errors import SandboxError
 from escalate._sandboxes import Isolation, replies
 from escalate._sandboxes.cancellation import current_launch
 from exprlang import Limits
+from exprlang._bridge.quoting import printable
 from restricted import wire
 
 GRACE_SECONDS = 10.0
 """The agent keeps the job's deadline itself. This much more is allowed for the job and its reply to cross."""
 
 TRIAL_ANSWER = "Ada"
+
+NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
+"""For sending, in a program that does not ignore SIGPIPE."""
 
 _CHUNK_BYTES = 1 << 18
 
@@ -50,7 +54,7 @@ def run_job(channel: socket.socket, job: wire.Job, isolation: Isolation = "proce
     deadline = time.monotonic() + patience
     try:
         channel.settimeout(patience)
-        channel.sendall(job.to_frames(), getattr(socket, "MSG_NOSIGNAL", 0))
+        channel.sendall(job.to_frames(), NO_SIGNAL)
         results, end = _receive(channel, deadline, wire.Kind.RESULTS, wire.Kind.END)
     except TimeoutError:
         raise SandboxError(f"the guest did not reply within {patience:g} s; the machine may be overloaded") from None
@@ -63,6 +67,11 @@ def hang_up(channel: socket.socket) -> None:
     """Wake whoever waits on either end. Unlike closing, this is safe while another thread uses the socket."""
     with contextlib.suppress(OSError):
         channel.shutdown(socket.SHUT_RDWR)
+
+
+def last_line(output: bytes) -> str:
+    """What a process said as it failed, made safe for a log."""
+    return printable(output.decode(errors="replace").strip().rpartition("\n")[2][:500])
 
 
 def _receive(channel: socket.socket, deadline: float, *kinds: wire.Kind) -> list[bytes]:

@@ -1,7 +1,9 @@
 """What a kind of local sandbox provides: single-use guests, and a report on its own health."""
 
 import socket
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
 
 
@@ -43,6 +45,14 @@ class Resident(Protocol):
 
     def disown(self) -> None:
         """As for a guest. The child then makes a launcher of its own."""
+
+
+@runtime_checkable
+class Prepared(Protocol):
+    """A launcher that builds its guest on first use, or when `exprlang setup` asks."""
+
+    def prepare(self, report: Callable[[str], object]) -> Path:
+        """Where the guest is. `report` gets a line of progress."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ import contextlib
 import functools
 import logging
 import os
-import select
+import socket
 import threading
 import time
 import weakref
@@ -278,9 +278,12 @@ class Pool:
 
 def _is_dead(guest: Guest) -> bool:
     """A waiting agent says nothing, so anything to read is its end."""
-    events = select.poll()
-    events.register(guest.channel, select.POLLIN)
-    return bool(events.poll(0))
+    try:
+        guest.channel.setblocking(False)
+        guest.channel.recv(1, socket.MSG_PEEK)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+    return True
 
 
 def _started(work: _Chore) -> threading.Thread | None:

@@ -69,6 +69,9 @@ class Pattern:
         self._charge_scan(budget, text)
         return self.tester(whole)(text.encode()) is not None
 
+    def charge_bytes(self, budget: Budget, size: int) -> None:
+        budget.spend(10 + 3 * self.compiled.groups + (size * (4 + self.width) >> 6))
+
     def tester(self, whole: bool) -> Any:
         return self.compiled.fullmatch if whole else self.compiled.search
 
@@ -122,8 +125,7 @@ class Pattern:
         return [(start, stop), *spans[1:]]
 
     def _charge_scan(self, budget: Budget, text: str) -> None:
-        size = len(text) * (1 if text.isascii() else 3)
-        budget.spend(10 + 3 * self.compiled.groups + (size * (4 + self.width) >> 6))
+        self.charge_bytes(budget, len(text) * (1 if text.isascii() else 3))
 
     def _charge_again(self, budget: Budget, left: int) -> None:
         ahead = left if self.looks_far else self.width

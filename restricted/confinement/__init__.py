@@ -98,6 +98,13 @@ class Confinement:
                 return
         os.closerange(kept + 1, max(self._descriptors_end, kept + 1))
 
+    def restrict_thread(self) -> None:
+        """For each thread of a process that runs WebAssembly, which has loaded all that it needs."""
+        self._readable = []
+        _lower(resource.RLIMIT_CORE, 0)
+        kernel.drop_capabilities()
+        self._restrict(seccomp.WORKER)
+
     def _restrict(self, allowed: frozenset[str]) -> None:
         if sys.platform == "linux":
             kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)

@@ -3,7 +3,13 @@ import os
 
 import pytest
 
+from tests.sandboxes.kinds import WITHOUT_KVM, ready
 from tests.sandboxes.watching import descendants, eventually, holdings
+
+
+@pytest.fixture(params=WITHOUT_KVM)
+def kind(request):
+    return ready(request.param)
 
 
 @pytest.fixture

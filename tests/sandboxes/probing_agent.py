@@ -1,5 +1,6 @@
 """The real agent and confinement with no guardrail: a row names a probe, which runs as ordinary Python."""
 
+import mmap
 import os
 import socket
 import stat
@@ -33,6 +34,7 @@ PROBES = {
     "socket": lambda _: socket.socket().close(),
     "program": lambda _: subprocess.call(["/bin/true"]),
     "fork": fork,
+    "share": lambda _: mmap.mmap(-1, 1).close(),
     "sockets": count_sockets,
     "variable": lambda name: os.environ.get(name),
     "sleep": time.sleep,

@@ -7,16 +7,21 @@ import sys
 
 import pytest
 
+from escalate import Engine
 from tests.sandboxes.watching import SPIN, UPPER, descendants, eventually, running
 
 pytestmark = pytest.mark.usefixtures("started")
 
 PRELUDE = f"""
-import atexit, os, signal, sys, time
+import atexit, os, signal, sys, threading, time
 signal.signal(signal.SIGINT, signal.default_int_handler)
 import escalate
 SPIN, UPPER = {SPIN!r}, {UPPER!r}
-engine = escalate.Engine(sandbox="process", cpu_seconds=60)
+engine = escalate.Engine(sandbox=sys.argv[1], cpu_seconds=60)
+def say_when_busy():
+    while not engine._sandbox.counts().busy: time.sleep(0.01)
+    time.sleep(0.3)
+    print()
 def warm():
     engine._sandbox.start()
     while not engine._sandbox.counts().warm: time.sleep(0.01)
@@ -24,9 +29,9 @@ def warm():
 
 
 @contextlib.contextmanager
-def host(code):
+def host(code, kind):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    command = [sys.executable, "-u", "-W", "ignore::DeprecationWarning", "-c", PRELUDE + code]
+    command = [sys.executable, "-u", "-W", "ignore::DeprecationWarning", "-c", PRELUDE + code, kind]
     with subprocess.Popen(command, text=True, **pipes) as program:
         try:
             yield program
@@ -34,48 +39,57 @@ def host(code):
             program.kill()
 
 
-def family_of(program, size):
-    return eventually(lambda: len(family := descendants(program.pid)) >= size and family)
-
-
-def test_exit_without_close_leaves_nothing():
-    with host("warm(); print(); input()") as program:
+def test_exit_without_close_leaves_nothing(kind):
+    with host("warm(); print(); input()", kind) as program:
         program.stdout.readline()
-        family = family_of(program, 2)
+        assert (family := descendants(program.pid))
         assert program.communicate("\n", 30) == ("", "")
         assert not running(family)
 
 
-def test_a_job_can_run_while_the_program_exits():
-    with host("atexit.register(lambda: print(engine.evaluate(UPPER)))") as program:
-        assert program.communicate(timeout=30) == ("A\n", "")
+def test_a_job_can_run_while_the_program_exits(kind):
+    with host("atexit.register(lambda: print(engine.evaluate(UPPER)))", kind) as program:
+        assert program.communicate(timeout=60) == ("A\n", "")
 
 
-def test_ctrl_c_destroys_the_guest_and_the_next_job_succeeds():
-    with host(
-        "try: engine.evaluate(SPIN)\nexcept KeyboardInterrupt: input(); print(engine.evaluate(UPPER))"
-    ) as program:
-        _, *guest = family_of(program, 3)
+def test_ctrl_c_destroys_the_guest_and_the_next_job_succeeds(kind):
+    code = """
+engine = escalate.Engine(sandbox=sys.argv[1], cpu_seconds=60, warm=0)
+threading.Thread(target=say_when_busy).start()
+try: engine.evaluate(SPIN)
+except KeyboardInterrupt: input(); print(engine.evaluate(UPPER))
+"""
+    with host(code, kind) as program:
+        program.stdout.readline()
+        assert (guest := descendants(program.pid)[kind == "process" :])  # The spawner stays.
         program.send_signal(signal.SIGINT)
         eventually(lambda: not running(guest))
-        assert program.communicate("\n", 30) == ("A\n", "")
+        assert program.communicate("\n", 60) == ("A\n", "")
 
 
-def test_guests_die_with_a_killed_host_and_another_engines_do_not(engine):
-    assert engine.evaluate(UPPER) == "A"
-    eventually(lambda: engine._sandbox.counts().warm)
-    ours = descendants()
+def test_guests_die_with_a_killed_host_and_another_engines_do_not(kind):
     # The forked child outlives the host, and must not keep its guests alive.
-    with host("warm()\nif not os.fork(): sys.stdin.read(); os._exit(0)\nengine.evaluate(SPIN)") as program:
-        spawner = eventually(lambda: [pid for pid in descendants(program.pid) if len(descendants(pid)) >= 2])[0]
-        family = [spawner, *descendants(spawner)]
-        program.kill()
-        eventually(lambda: not running(family))
-    assert ours[0] in running(ours)
-    assert engine.evaluate(UPPER) == "A"
+    code = """
+warm()
+if not (child := os.fork()): sys.stdin.read(); os._exit(0)
+print(child, end="")
+threading.Thread(target=say_when_busy).start()
+engine.evaluate(SPIN)
+"""
+    with Engine(sandbox=kind) as engine:
+        engine._sandbox.start()
+        eventually(lambda: engine._sandbox.counts().warm)
+        ours = descendants()
+        with host(code, kind) as program:
+            child = int(program.stdout.readline())
+            assert (family := set(descendants(program.pid)) - {child})
+            program.kill()
+            eventually(lambda: not running(family))
+        assert ours[0] in running(ours)
+        assert engine.evaluate(UPPER) == "A"
 
 
-def test_an_engine_works_on_both_sides_of_a_fork():
+def test_an_engine_works_on_both_sides_of_a_fork(kind):
     code = """
 before = os.listdir("/proc/self/fd")
 warm()
@@ -84,5 +98,5 @@ if not os.fork():
     sys.exit()
 print(os.wait()[1], tuple(engine._sandbox.counts()), engine.evaluate(UPPER))
 """
-    with host(code) as program:
+    with host(code, kind) as program:
         assert program.communicate(timeout=60) == ("True (0, 0, 0) A\n0 (1, 0, 0) A\n", "")

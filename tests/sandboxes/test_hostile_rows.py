@@ -54,7 +54,7 @@ def holdings():
 def test_each_hostile_row_fails_alone_and_nothing_is_left(sandbox):
     before = holdings()
     rows = [{"act": each} for act in ENDINGS for each in (act, "fine")]
-    cpu_seconds = 0.7 if sandbox == "process" else 4
+    cpu_seconds = {"firecracker": 4, "gvisor": 2}.get(sandbox, 0.7)
     with Engine(sandbox=sandbox, cpu_seconds=cpu_seconds, memory_bytes=2**26, timeout=180) as engine:
         outcomes = list(engine.compile(HOSTILE).evaluate_many(rows, return_errors=True))
     assert holdings() == before
@@ -65,11 +65,11 @@ def test_each_hostile_row_fails_alone_and_nothing_is_left(sandbox):
 
 def test_the_deadline_keeps_finished_rows_and_fails_the_rest(sandbox):
     rows = [{"act": act} for act in ("fine", "spin", "fine")]
-    with Engine(sandbox=sandbox, cpu_seconds=60, timeout=1.5 if sandbox == "process" else 8) as engine:
+    with Engine(sandbox=sandbox, cpu_seconds=60, timeout={"firecracker": 8, "gvisor": 3}.get(sandbox, 1.5)) as engine:
         first, *rest = engine.compile(HOSTILE).evaluate_many(rows, return_errors=True)
     assert (first, [error.code for error in rest]) == ("FINE", ["limit-timeout"] * 2)
 
 
 def test_a_formula_has_no_way_to_sleep(sandbox):
-    with Engine(sandbox=sandbox, cpu_seconds=10) as engine, pytest.raises(FormulaError, match="`time`"):
+    with Engine(sandbox=sandbox, cpu_seconds=10) as engine, pytest.raises(FormulaError, match="`time.sleep`"):
         engine.evaluate("import time\ntime.sleep(3600)")

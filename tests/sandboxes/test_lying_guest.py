@@ -11,9 +11,9 @@ import pytest
 
 from escalate import Engine, SandboxError
 from escalate._sandboxes import exchange
-from escalate._sandboxes.kinds.process.launcher import ProcessLauncher
 from exprlang import EvaluationError
 from restricted import wire
+from tests.sandboxes.kinds import launcher_class
 from tests.wire.test_replies import LIES, failure, result
 
 CAP = wire.MAX_PAYLOAD[wire.Kind.RESULTS]
@@ -56,13 +56,13 @@ SCRIPTS = {name: lambda lie=lie: [lie] for name, lie in LIES.items()} | {
 
 
 @pytest.fixture
-def script(monkeypatch):
+def script(kind, monkeypatch):
     """Takes what each guest in turn will say, and gives the guests as they start."""
 
     def install(*speeches):
         guests, remaining = [], iter(speeches)
         monkeypatch.setattr(
-            ProcessLauncher, "launch", lambda _: guests.append(ScriptedGuest(next(remaining))) or guests[-1]
+            launcher_class(kind), "launch", lambda _: guests.append(ScriptedGuest(next(remaining))) or guests[-1]
         )
         return guests
 
@@ -70,11 +70,11 @@ def script(monkeypatch):
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
-def test_a_lie_costs_no_more_than_the_caps(name, script, monkeypatch):
+def test_a_lie_costs_no_more_than_the_caps(name, kind, script, monkeypatch):
     if name == "slow":
         monkeypatch.setattr(exchange, "GRACE_SECONDS", 0.3)
     guests = script(SCRIPTS[name](), [result(b"1")])
-    with Engine(sandbox="process", warm=0, timeout=0.2) as engine:
+    with Engine(sandbox=kind, warm=0, timeout=0.2) as engine:
         formula = engine.compile("x.title()")
         tracemalloc.start()
         try:
@@ -89,8 +89,8 @@ def test_a_lie_costs_no_more_than_the_caps(name, script, monkeypatch):
     assert guests[0].sent < CAP + 2**20
 
 
-def test_escapes_in_a_message_never_reach_the_caller(script):
+def test_escapes_in_a_message_never_reach_the_caller(kind, script):
     script([failure(message="\x1b]0;title\x07", hint="\x9b2J")])
-    with Engine(sandbox="process", warm=0) as engine, pytest.raises(EvaluationError) as caught:
+    with Engine(sandbox=kind, warm=0) as engine, pytest.raises(EvaluationError) as caught:
         engine.evaluate("x.title()")
     assert not set(str(caught.value) + caught.value.hint) & set("\x1b\x07\x9b")

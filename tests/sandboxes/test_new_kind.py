@@ -20,6 +20,8 @@ def test_the_commands_and_the_service_find_a_new_module(tmp_path):
     shutil.copytree(Path(escalate.__file__).parent, copy, ignore=shutil.ignore_patterns("source"))
     (copy / "_sandboxes/kinds/playpen.py").write_text(MODULE)
     variables = {"PYTHONPATH": str(tmp_path), "EXPRLANG_HOME": str(tmp_path / "home")}
+    for slow_to_build in ("gvisor", "wasm"):
+        shutil.rmtree(copy / "_sandboxes/kinds" / slow_to_build)
 
     assert "playpen" in exprlang("eval", "--help", **variables).stdout
     assert exprlang("eval", "'ada'.title()", "--sandbox", "playpen", **variables).stdout == "Ada\n"

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from escalate import Engine, SandboxError, SandboxUnavailable
+from escalate import Engine, SandboxError, SandboxUnavailable, _python
 from escalate._sandboxes.kinds.process import launcher as process
-from escalate._sandboxes.kinds.process import spawning
 from restricted import agent
 from restricted.confinement import Confinement
 from tests.sandboxes import probing_agent
@@ -22,8 +21,8 @@ def probe(monkeypatch):
     with Confinement(in_microvm=False) as confinement:
         if confinement.missing:
             pytest.skip(f"this kernel lacks {confinement.missing}")
-    roots = [*spawning._import_roots("restricted"), str(Path(__file__).parent)]
-    monkeypatch.setattr(spawning, "_import_roots", lambda _: roots)
+    roots = _python.import_roots
+    monkeypatch.setattr(_python, "import_roots", lambda packages: [*roots(packages), str(Path(__file__).parent)])
     monkeypatch.setattr(process.ProcessLauncher, "agent", "probing_agent")
 
     def run(*pairs):
@@ -38,9 +37,9 @@ def probe(monkeypatch):
 def test_without_the_guardrail_files_sockets_and_programs_are_denied(probe, tmp_path):
     planted = tmp_path / "planted"
     planted.write_text("secret")
-    probes = [("read", str(planted)), ("socket", None), ("program", None), ("fork", None)]
-    assert [probing_agent.PROBES[name](argument) for name, argument in probes] == ["secret", None, 0, None]
-    assert probe(*probes) == ["denied"] * 4
+    probes = [("read", str(planted)), ("socket", None), ("program", None), ("fork", None), ("share", None)]
+    assert [probing_agent.PROBES[name](argument) for name, argument in probes] == ["secret", None, 0, None, None]
+    assert probe(*probes) == ["denied"] * 5
 
 
 def test_a_worker_has_neither_the_channel_nor_the_hosts_environment(probe, monkeypatch):

@@ -21,6 +21,12 @@ SandboxOption = Annotated[
         "Without a microVM, run only the formulas of authors you know.",
     ),
 ]
+ModulesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--module", metavar="NAME", help="An installed package that Python may import, such as pandas. Repeatable."
+    ),
+]
 DecimalOption = Annotated[bool, typer.Option("--decimal", help="Compute with exact decimals, as money needs.")]
 DotsOption = Annotated[bool, typer.Option("--dots", help="Let order.total read a key, and name.lower() stay fast.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Write the result as JSON.")]

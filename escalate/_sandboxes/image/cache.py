@@ -7,17 +7,16 @@
 
 import hashlib
 import os
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from escalate._files import replacing
 from escalate._sandboxes.image.contents import Layer
 from escalate._sandboxes.image.cpio import archive
+from escalate._sandboxes.pruning import mark_used, unused
 
 _KEPT = {".cpio": 4, ".layer": 12, ".part": 0}
-_GRACE_SECONDS = 600  # What was looked up this recently may be about to boot.
 
 
 def image_of(layers: Sequence[Layer], directory: Path) -> Path:
@@ -35,7 +34,7 @@ def _follow(link: Path) -> Path | None:
         image = link.with_name(os.readlink(link))
     except FileNotFoundError:
         return None
-    _mark_used(image)
+    mark_used(image)
     return image if image.exists() else None
 
 
@@ -55,24 +54,17 @@ def _archive_of(layer: Layer, directory: Path) -> bytes:
     if not path.exists():
         with replacing(path) as file:
             file.write(archive(layer.entries()))
-    _mark_used(path)
+    mark_used(path)
     return path.read_bytes()
 
 
 def _prune(directory: Path) -> None:
     for suffix, kept in _KEPT.items():
-        by_last_use = sorted(((path.stat().st_mtime, path) for path in directory.glob(f"*{suffix}")), reverse=True)
-        for used, path in by_last_use[kept:]:
-            if time.time() - used > _GRACE_SECONDS:
-                path.unlink()
+        for path in unused(directory.glob(f"*{suffix}"), kept=kept):
+            path.unlink()
     for path in directory.iterdir():
         if path.is_symlink() and not path.exists():
             path.unlink()
-
-
-def _mark_used(path: Path) -> None:
-    with suppress(OSError):  # A read-only cache still serves.
-        os.utime(path)
 
 
 def _digest(*parts: bytes) -> str:

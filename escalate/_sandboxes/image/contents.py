@@ -10,16 +10,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from escalate import _python
 from escalate._errors import SandboxUnavailable
 from escalate._sandboxes.image import elf
 from escalate._sandboxes.image.cpio import DIRECTORY, PROGRAM, SYMLINK, Entry
+from escalate._sandboxes.image.packages import files_of, package_path
 from escalate._sandboxes.image.stdlib import build_settings_modules, standard_modules
 from restricted.machine import KERNEL_MODULES
 
 _OWN_PACKAGES = ("exprlang", "restricted")
 _DEPENDENCIES = ("RestrictedPython", "cachetools", "re2", "tzdata")
 
-_PYTHON = "usr/bin/python3"
+PYTHON = "/usr/bin/python3"
+_PYTHON = PYTHON.lstrip("/")
 _LIBRARIES = "usr/lib"
 _MODULES = "usr/lib/python"
 _INIT = f"#!/{_PYTHON} -IBXutf8\nfrom restricted.init import main\nmain()\n"
@@ -43,17 +46,17 @@ def guest_layers(kernel_modules: Sequence[Path] = (), *, modules: Sequence[str] 
 
 
 def _runtime_layer() -> Layer:
-    python = Path(sys.executable).resolve()
-    dependencies = [_package(name) for name in _DEPENDENCIES]
+    python = Path(_python.executable()).resolve()
+    dependencies = [package_path(name) for name in _DEPENDENCIES]
     # Installers replace whole packages, so one file stands for each. The loader's cache stands for system libraries.
     witnesses = [python, Path(os.__file__), Path("/etc/ld.so.cache"), *(path / "__init__.py" for path in dependencies)]
-    recipe = _files(Path(__file__).parent)
+    recipe = files_of(Path(__file__).parent)
     return Layer(sys.version + _stamp([*witnesses, *recipe]), lambda: _runtime(python, dependencies))
 
 
 def _own_layer() -> Layer:
-    packages = [_package(name) for name in _OWN_PACKAGES]
-    files = [file for package in [*packages, Path(__file__).parent] for file in _files(package)]
+    packages = [package_path(name) for name in _OWN_PACKAGES]
+    files = [file for package in [*packages, Path(__file__).parent] for file in files_of(package)]
     return Layer(sys.version + _stamp(files), lambda: _importable(packages))
 
 
@@ -71,6 +74,7 @@ def _runtime(python: Path, dependencies: list[Path]) -> Iterator[Entry]:
         raise SandboxUnavailable(f"A guest image needs a 64-bit Linux build of Python, which {python} is not.")
     yield from (Entry(name, mode=DIRECTORY) for name in ("dev", "proc"))
     yield Entry("dev/console", mode=stat.S_IFCHR | 0o600, device=(5, 1))
+    yield Entry("dev/urandom", mode=stat.S_IFCHR | 0o444, device=(1, 9))  # Without getrandom, Python reads it to start.
     yield Entry("init", _INIT.encode(), PROGRAM)
     yield Entry(_PYTHON, elf.stripped(program), PROGRAM)
     yield Entry(f"{_PYTHON}._pth", f"/{_MODULES}\n".encode())  # Fixes sys.path, whatever prefix was compiled in.
@@ -81,7 +85,7 @@ def _runtime(python: Path, dependencies: list[Path]) -> Iterator[Entry]:
         yield Entry(f"{_MODULES}/{name}.pyc", _bytecode(b"build_time_vars = {'TZPATH': ''}", name))
 
     libraries: dict[str, Path] = {}
-    for binary in [python, *(file for module in modules for file in _files(module) if file.suffix == ".so")]:
+    for binary in [python, *(file for module in modules for file in files_of(module) if file.suffix == ".so")]:
         libraries = elf.libraries_of(binary) | libraries
     if loader := elf.loader_of(program):
         libraries[Path(loader).name] = Path(loader)
@@ -93,7 +97,7 @@ def _runtime(python: Path, dependencies: list[Path]) -> Iterator[Entry]:
 def _importable(modules: Iterable[Path]) -> Iterator[Entry]:
     """Modules and packages as the guest imports them: bytecode in place of source."""
     for module in modules:
-        for file in _files(module):
+        for file in files_of(module):
             path, content = f"{_MODULES}/{file.relative_to(module.parent)}", file.read_bytes()
             if file.suffix == ".py":
                 yield Entry(f"{path}c", _bytecode(content, f"/{path}"))
@@ -107,25 +111,6 @@ def _bytecode(source: bytes, filename: str) -> bytes:
     with warnings.catch_warnings(action="ignore"):
         code = compile(source, filename, "exec", dont_inherit=True, optimize=0)
     return importlib.util.MAGIC_NUMBER + bytes(12) + marshal.dumps(code)
-
-
-def _package(name: str) -> Path:
-    """Where a package is installed, without importing it."""
-    spec = importlib.util.find_spec(name)
-    if spec is None or spec.origin is None or not os.path.isfile(spec.origin):
-        raise SandboxUnavailable(f"The guest image needs the files of the package `{name}`. Install exprlang again.")
-    return Path(spec.origin).parent
-
-
-def _files(root: Path) -> list[Path]:
-    """`root` if it is a file, else the files below it, without caches and hidden files."""
-    if not root.is_dir():
-        return [root]
-    found = []
-    for directory, subdirectories, names in os.walk(root):
-        subdirectories[:] = [name for name in subdirectories if name != "__pycache__" and not name.startswith(".")]
-        found += [Path(directory, name) for name in names if not name.startswith(".")]
-    return sorted(found)
 
 
 def _stamp(paths: Iterable[Path]) -> str:

@@ -3,20 +3,28 @@
 To add one, add a module that has what `Kind` lists. Engines, the commands and the service find it by themselves.
 """
 
-import importlib
+import importlib.util
 import os
 import pkgutil
-from typing import Protocol, cast
+import sys
+from collections.abc import Iterable
+from typing import Any, Protocol, cast
 
 from escalate._errors import SandboxUnavailable
-from escalate._sandboxes import Isolation
+from escalate._sandboxes import Isolation, is_url
 from escalate._sandboxes.guest import Launcher
 
 DEFAULT = "firecracker"
 
+_OWN = ("escalate", "exprlang", "restricted")
+
 
 class Kind(Protocol):
-    """Importing one is quick and works on every OS, since an engine that stays in the fast tier does that too."""
+    """Importing one is quick and works on every OS, since an engine that stays in the fast tier does that too.
+
+    One that needs no POSIX also has `RUNS_ANYWHERE = True`. One that is a boundary for any code has
+    `TAKES_MODULES = True`, and its `make_launcher` takes `modules`, the installed packages to put in the guest.
+    """
 
     ISOLATION: Isolation
 
@@ -34,7 +42,33 @@ def kind_named(name: str) -> Kind:
     return cast(Kind, importlib.import_module(f"{__name__}.{name}"))
 
 
-def launcher_for(name: str, *, memory_bytes: int) -> Launcher:
-    if os.name != "posix":
-        raise SandboxUnavailable(f"the {name} sandbox needs Linux; on Windows, use a worker's URL or run under WSL 2")
-    return kind_named(name).make_launcher(memory_bytes=memory_bytes)
+def checked_modules(name: str, modules: Iterable[str]) -> tuple[str, ...]:
+    """The top-level names, in order, of packages that the sandbox, or a worker's URL, is to offer."""
+    if isinstance(modules, str) or not all(isinstance(each, str) for each in (given := list(modules))):
+        raise TypeError(f'modules must be a list of names, such as ["numpy"], not {modules!r}')
+    for module in given:
+        if not (module.isidentifier() and module.isascii()):
+            raise ValueError(
+                f"{module!r} is not the name of a top-level module; give the name after `import`, undotted"
+            )
+    if is_url(name):
+        return tuple(sorted(set(given)))
+    if not getattr(kind_named(name), "TAKES_MODULES", False) and given:
+        able = " or ".join(repr(each) for each in names() if getattr(kind_named(each), "TAKES_MODULES", False))
+        raise ValueError(f"the {name} sandbox takes no modules; choose {able}")
+    for module in given:
+        if module in sys.stdlib_module_names:
+            raise ValueError(f"{module!r} is in the standard library, of which a guest has a fixed part; leave it out")
+        if module in _OWN or importlib.util.find_spec(module) is None:
+            problem = "is part of exprlang" if module in _OWN else "is not installed in this Python"
+            raise ValueError(f"the module {module!r} {problem}; give the name that a package is imported by")
+    return tuple(sorted(set(given)))
+
+
+def launcher_for(name: str, *, memory_bytes: int, modules: tuple[str, ...] = ()) -> Launcher:
+    kind = kind_named(name)
+    if os.name != "posix" and not getattr(kind, "RUNS_ANYWHERE", False):
+        choices = '`--sandbox wasm`, or `sandbox="wasm"` in Python; a worker\'s URL; or WSL 2'
+        raise SandboxUnavailable(f"the {name} sandbox needs Linux; on Windows, use {choices}")
+    options: dict[str, Any] = {"modules": modules} if modules else {}
+    return kind.make_launcher(memory_bytes=memory_bytes, **options)

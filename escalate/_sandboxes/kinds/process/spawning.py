@@ -1,16 +1,13 @@
 """The host's side of `restricted.spawner`: the process that forks agents, and the guests that it makes."""
 
 import contextlib
-import importlib.util
 import socket
 import subprocess
-import sys
 import threading
 import weakref
-from pathlib import Path
 
-from escalate._sandboxes.exchange import hang_up
-from exprlang._bridge.quoting import printable
+from escalate import _python
+from escalate._sandboxes.exchange import NO_SIGNAL, hang_up, last_line
 
 _EXIT_SECONDS = 5.0
 _DYING_SECONDS = 1.0
@@ -18,9 +15,8 @@ _MESSAGE_BYTES = 1 << 16
 _PACKAGES = ("exprlang", "restricted", "RestrictedPython", "cachetools", "re2", "tzdata")
 
 _BOOTSTRAP = """
-import gc, os, socket, sys
+import gc, socket
 gc.disable()
-sys.path += sys.argv[1:]
 import {agent} as agent
 from restricted.spawner import Spawner
 agent.warm_up()
@@ -47,7 +43,7 @@ class ProcessGuest:
             self._lease.shutdown(socket.SHUT_WR)
             while len(said) < _MESSAGE_BYTES and (data := self._lease.recv(_MESSAGE_BYTES)):
                 said += data
-        return _last_line(said)
+        return last_line(said)
 
     def disown(self) -> None:
         self.channel.close()
@@ -62,7 +58,7 @@ class Spawner:
         self._stopping = threading.Lock()
         self._last_words: str | None = None
         self._sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
-        command = [sys.executable, "-I", "-S", "-c", _BOOTSTRAP.format(agent=agent), *_import_roots(agent)]
+        command = _python.command(_BOOTSTRAP.format(agent=agent), [*_PACKAGES, agent.partition(".")[0]])
         self._control, theirs = self._pair()
         with theirs:
             try:
@@ -73,7 +69,7 @@ class Spawner:
                     stderr=subprocess.PIPE,
                     bufsize=0,
                     cwd="/",
-                    env={"TZ": "UTC0"},  # As in a microVM. With no setting, the C library would read the host's zone.
+                    env=_python.variables(),
                     start_new_session=True,
                 )
             except BaseException:
@@ -100,7 +96,7 @@ class Spawner:
                 sent.append(theirs.enter_context(far).fileno())
             with self._stopping, contextlib.suppress(ConnectionError):
                 if self._last_words is None:
-                    socket.send_fds(self._control, [b"?"], sent, getattr(socket, "MSG_NOSIGNAL", 0))
+                    socket.send_fds(self._control, [b"?"], sent, NO_SIGNAL)
             ours.pop_all()
         return ProcessGuest(*kept)
 
@@ -115,7 +111,7 @@ class Spawner:
                 except subprocess.TimeoutExpired:
                     self._process.kill()
                     output = self._process.communicate()[1] or b"it does not answer"
-                self._last_words = _last_line(output) or f"exit status {self._process.returncode}"
+                self._last_words = last_line(output) or f"exit status {self._process.returncode}"
             return self._last_words
 
     def kill(self) -> None:
@@ -135,14 +131,3 @@ class Spawner:
             each.setblocking(True)  # Whatever the program's default timeout is.
         self._sockets.update(pair)
         return pair
-
-
-def _last_line(output: bytes) -> str:
-    return printable(output.decode(errors="replace").strip().rpartition("\n")[2][:500])
-
-
-def _import_roots(agent: str) -> list[str]:
-    """Where this process finds the agent's packages. An isolated interpreter would not look there by itself."""
-    specs = map(importlib.util.find_spec, (*_PACKAGES, agent.partition(".")[0]))
-    folders = [folder for spec in specs if spec for folder in spec.submodule_search_locations or ()]
-    return list(dict.fromkeys(str(Path(folder).absolute().parent) for folder in folders))
