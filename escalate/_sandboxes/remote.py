@@ -17,6 +17,7 @@ import weakref
 from collections.abc import AsyncIterator
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from typing import get_args
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -133,7 +134,7 @@ class RemoteSandbox:
             raise Cancelled from None
         finally:
             future.cancel()  # After Ctrl-C, this is what tells the worker to stop.
-        if reply.isolation != "microvm" and not self._has_warned:
+        if reply.isolation == "process" and not self._has_warned:
             self._has_warned = True
             _log.warning("the worker at %s runs formulas in a process that shares its kernel, not a microVM", self._url)
         return reply
@@ -199,7 +200,7 @@ class RemoteSandbox:
             raise self._rejected("it is compressed")
         if not (claimed := headers.get(protocol.ISOLATION_HEADER)):
             raise self._rejected("it does not say how the job was isolated")
-        isolation: Isolation = "microvm" if claimed == "microvm" else "process"  # A later worker may have other kinds.
+        isolation: Isolation = claimed if claimed in get_args(Isolation) else "process"  # A later worker may have more.
         reader = wire.Reader(wire.Kind.RESULTS, wire.Kind.END)
         try:
             async for chunk in response.aiter_raw():

@@ -62,7 +62,7 @@ class _Server(uvicorn.Server):
         for host, port, *_ in (each.getsockname() for each in sockets or ()):
             address = f"[{host}]" if ":" in host else host
             _log.info("listening on http://%s:%d (open it in a browser for the playground)", address, port)
-        if (settings := self._service.settings).isolation != "microvm":
+        if (settings := self._service.settings).isolation == "process":
             message = "the %s sandbox shares this machine's kernel: use it only for authors you know"
             _log.warning(message, settings.sandbox)
 

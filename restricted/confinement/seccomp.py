@@ -83,6 +83,9 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _NEW_NAMESPACES = 0x7E020000
 # Calls that are allowed only while an argument, given by position, has none of these bits.
 _FORBIDDEN_BITS = {"open": (1, _WRITING), "openat": (2, _WRITING), "clone": (0, _NEW_NAMESPACES)}
+# Shared memory stays allocated while any page of it is mapped, which would be a way round the limit on address space.
+_MAP_SHARED = 1
+_FORBIDDEN_TO_WORKERS = _FORBIDDEN_BITS | {"mmap": (3, _MAP_SHARED)}
 
 _MODE_FILTER = 2
 _LOAD, _JUMP_IF_EQUAL, _JUMP_IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06
@@ -111,6 +114,7 @@ def restrict(allowed: frozenset[str]) -> None:
 def _assemble(allowed: frozenset[str], machine: str) -> bytes:
     """Classic BPF. An instruction is an operation, how many to skip if true and if false, and a constant."""
     column, architecture = _MACHINES[machine]
+    forbidden = _FORBIDDEN_TO_WORKERS if allowed == WORKER else _FORBIDDEN_BITS
     allow, deny = (_RETURN, 0, 0, _ALLOW), (_RETURN, 0, 0, _DENY)
     code = [
         (_LOAD, 0, 0, _ARCHITECTURE_AT),
@@ -123,8 +127,8 @@ def _assemble(allowed: frozenset[str], machine: str) -> bytes:
         if number is None:
             continue
         verdict = [allow]
-        if name in _FORBIDDEN_BITS:
-            argument, bits = _FORBIDDEN_BITS[name]
+        if name in forbidden:
+            argument, bits = forbidden[name]
             verdict = [(_LOAD, 0, 0, _ARGUMENTS_AT + 8 * argument), (_JUMP_IF_ANY_BIT, 0, 1, bits), deny, allow]
         code += [(_JUMP_IF_EQUAL, 0, len(verdict), number), *verdict]
     return b"".join(_INSTRUCTION.pack(*instruction) for instruction in (*code, deny))

@@ -8,7 +8,7 @@ from exprlang._bridge.patterns import BadValue, compile_pattern
 from exprlang._bridge.values import Budget
 from restricted import overruns, wire
 
-_STEPS_A_SECOND = 2_000_000
+_STEPS_A_SECOND = 1_000_000  # At worst. Most searches are many times faster.
 _METHODS = ("search", "match", "fullmatch")
 
 

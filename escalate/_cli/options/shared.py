@@ -18,7 +18,7 @@ SandboxOption = Annotated[
         envvar="EXPRLANG_SANDBOX",
         metavar="NAME|URL",
         help=f"Where Python outside the language runs: {', '.join(kinds.names())} or a worker's URL. "
-        "Without a microVM, run only the formulas of authors you know.",
+        "The process sandbox is only for authors you know.",
     ),
 ]
 ModulesOption = Annotated[

@@ -18,6 +18,7 @@ from escalate._sandboxes.home import private_directory
 from escalate._sandboxes.kinds.wasm import recipe
 from escalate._sandboxes.kinds.wasm.child import ChildGuest
 from escalate._sandboxes.pruning import mark_used
+from escalate._sandboxes.trial import trial
 from restricted.wasm import UNLOADABLE
 
 _log = logging.getLogger("escalate")
@@ -73,7 +74,7 @@ class WasmLauncher:
             return path
 
     def diagnose(self) -> list[Finding]:
-        raise NotImplementedError
+        return trial("wasm guest", self.launch, memory_bytes=self._memory_bytes, boundary="WebAssembly")
 
     def _located(self) -> Path:
         # Remembered, so that an upgrade on disk does not pair this running host with a newer guest.
@@ -86,10 +87,10 @@ class WasmLauncher:
 
     def _build(self, path: Path) -> None:
         private_directory("wasm")
-        command = [*_python.command(_BUILDER, ["escalate", *recipe.PACKAGES, *recipe.TOOLS]), path, self.entry]
+        command = _python.command(_BUILDER, ["escalate", *recipe.PACKAGES, *recipe.TOOLS])
         launch = current_launch()
         with subprocess.Popen(
-            command,
+            [*command, str(path), str(self.entry)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
