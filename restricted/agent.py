@@ -6,12 +6,13 @@ import socket
 from collections.abc import Sequence
 
 from restricted import confinement, wire
-from restricted.guardrail import program
+from restricted.guardrail import packages, program
 from restricted.supervisor import Supervisor
 
 
-def warm_up(packages: Sequence[str] = ()) -> None:
-    """Import and preload everything, since a job can read no code."""
+def warm_up(installed: Sequence[str] = ()) -> None:
+    """Import and preload everything, since a job can read no code but that of `installed` packages."""
+    packages.load(installed)
     program.preload()
     importlib.import_module("re2")  # The library imports it on first use.
     gc.freeze()  # A collection in a worker would otherwise copy every page that it shares with the agent.
@@ -22,7 +23,7 @@ def serve(channel: socket.socket, *, in_microvm: bool) -> None:
 
     Outside a microVM this confines the calling process for good.
     """
-    with confinement.Confinement(in_microvm=in_microvm) as confined:
+    with confinement.Confinement(in_microvm=in_microvm, reads_code=bool(packages.loaded)) as confined:
         confined.restrict_agent()
         job = _greet_and_receive(channel, confined.missing)
         supervisor = Supervisor(job, confined, channel)

@@ -5,7 +5,8 @@ import struct
 
 AGENT_PORT = 5000
 KERNEL_MODULES = "/modules"
-PACKAGE_LIST = "/usr/lib/packages.txt"
+LIBRARIES = "/usr/lib"
+PACKAGE_LIST = f"{LIBRARIES}/packages.txt"
 
 WARM = b"w"
 """A gVisor guest says this once it could be checkpointed, and greets when the host says it back."""

@@ -38,6 +38,7 @@ def compiled(job: wire.Job) -> Callable[[bytes], bytes]:
         optional=job.optional,
         joined=job.joined,
         limits=limits,
+        packages=job.modules,
     ).run
 
     def line_for(row: bytes) -> bytes:

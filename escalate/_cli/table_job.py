@@ -1,5 +1,6 @@
 """The steps that `run`, `rules` and `report` share, from opening the table to counting the failures."""
 
+from escalate._cli.options.tables import Computing
 import gc
 import sys
 from collections import defaultdict
@@ -43,7 +44,7 @@ class Job:
         stack: ExitStack,
         path: Path,
         formulas: Formulas,
-        sandbox: str,
+        computing: Computing,
         reading: Reading,
         writing: Writing,
         later: Iterable[tuple[str, Source]],
@@ -59,7 +60,7 @@ class Job:
         self._require_safe_output()
         started = datetime.now(UTC)  # Every row has the same `today()`, though the run may pass midnight.
         environment = Environment(decimal=formulas.decimal, dots=formulas.dots, clock=lambda: started)
-        engine = stack.enter_context(open_engine(environment, sandbox))
+        engine = stack.enter_context(open_engine(environment, computing.sandbox, computing.modules))
         named = [*formulas.derive.items(), *formulas.fields.items(), *formulas.totals.items(), *later]
         names = [each.text for each in (*formulas.by, *writing.sort_names)]
         match_case(self.table, [*named, *(("", each) for each in formulas.where)], names, engine)
@@ -179,7 +180,7 @@ class Job:
 def open_job(
     path: Path,
     formulas: Formulas,
-    sandbox: str,
+    computing: Computing,
     reading: Reading,
     writing: Writing,
     later: Iterable[tuple[str, Source]] = (),
@@ -188,7 +189,7 @@ def open_job(
     with ExitStack() as stack:
         stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-        job = Job(stack, path, formulas, sandbox, reading, writing, later)
+        job = Job(stack, path, formulas, computing, reading, writing, later)
         yield job
         job.warn_of_aggregates()
         job.rows.count(defaultdict(dict), list(job.rows.left_out))  # Those past --limit.

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -24,6 +24,7 @@ class Engine:
     `cpu_seconds` bounds each row and `timeout` each job, not counting the time to start its guest.
     `memory_bytes` is what a submission may allocate. From the first job on, `warm` guests are kept waiting, and at
     most `max_guests` live at once. `sandbox` may be a worker's URL, and `token` is then its bearer token.
+    `modules` are installed packages, such as "pandas", that a submission may import.
     """
 
     def __init__(
@@ -37,6 +38,7 @@ class Engine:
         warm: int = 1,
         max_guests: int | None = None,
         token: str | None = None,
+        modules: Iterable[str] = (),
     ) -> None:
         _check_seconds("cpu_seconds", cpu_seconds)
         _check_seconds("timeout", timeout)
@@ -50,12 +52,13 @@ class Engine:
             raise ValueError(f"warm must be at most max_guests ({max_guests:,}), not {warm:,}")
         if token is not None and not isinstance(token, str):
             raise TypeError(f"token must be text, not {type(token).__name__}")
-        self._env = Environment() if env is None else _checked(env)
+        self._modules = kinds.checked_modules(sandbox, modules)
+        self._env = (Environment() if env is None else _checked(env))._offering(self._modules)
         self._allowance = Allowance(float(cpu_seconds), memory_bytes, float(timeout))
         if is_url(sandbox):
             self._sandbox = AuditedSandbox(DeferredRemote(sandbox, token), _origin(sandbox))
         else:
-            local = LocalSandbox(sandbox, memory_bytes=memory_bytes, warm=warm, max_guests=max_guests)
+            local = LocalSandbox(sandbox, memory_bytes=memory_bytes, warm=warm, max_guests=max_guests, modules=self._modules)
             self._sandbox = AuditedSandbox(local, sandbox)
         self._is_view = False
         self._settings = {
@@ -65,7 +68,7 @@ class Engine:
             "timeout": timeout,
             "warm": warm,
             "max_guests": given_max_guests,
-        }
+        } | ({"modules": self._modules} if self._modules else {})
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles as its options, without the token: the process that loads it reads its own `EXPRLANG_TOKEN`."""
@@ -85,7 +88,7 @@ class Engine:
     def using(self, env: Environment) -> Self:
         """A cheap view of this engine that has another environment and shares the guests."""
         view = object.__new__(type(self))
-        vars(view).update(vars(self), _env=_checked(env), _is_view=True)
+        vars(view).update(vars(self), _env=_checked(env)._offering(self._modules), _is_view=True)
         return view
 
     def _replace(self, **options: Any) -> Self:

@@ -145,6 +145,7 @@ class SandboxFormula(Formula):
             dots=self._env._dots,
             optional=self._submission.optional,
             joined=self._submission.is_joined,
+            modules=self._submission.packages,
             limits=self._env._limits,
             cpu_seconds=self._allowance.cpu_seconds,
             memory_bytes=self._allowance.memory_bytes,

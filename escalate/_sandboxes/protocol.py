@@ -23,6 +23,8 @@ ISOLATION_HEADER = "Exprlang-Isolation"
 TIMEOUT_HEADER = "Exprlang-Timeout"
 TOO_NEW = "job-version"
 """The code of a worker's error for a version, or an option, from a later release."""
+NO_MODULE = "job-module"
+"""The code for a package that the worker does not offer."""
 
 _ALWAYS_SENT = frozenset({"decimal", "source_bytes", "depth", "steps", "memory_bytes", "int_bits"})
 

@@ -237,6 +237,8 @@ class RemoteSandbox:
             return _Transient(reason, is_busy=status == 429 or (status == 503 and says_busy), retry_after=retry_after)
         if cause.code == protocol.TOO_NEW:
             return SandboxUnavailable(f"the worker at {self._url} is too old ({reason}); upgrade exprlang there")
+        if cause.code == protocol.NO_MODULE:
+            return SandboxUnavailable(f"the worker at {self._url} lacks a module ({reason}); serve it with --module")
         if status in (401, 403):
             problem = "refused the token" if self._token else "needs a token"
             return SandboxUnavailable(f"the worker at {self._url} {problem} ({reason}); set {TOKEN_VARIABLE} or token=")

@@ -9,11 +9,11 @@ from pydantic import Field
 
 from escalate._sandboxes import Isolation
 from escalate._sandboxes.cancellation import Cancellation
-from escalate._sandboxes.protocol import ISOLATION_HEADER, REPLY_TYPE, TIMEOUT_HEADER, TOO_NEW, VERSION, VERSION_HEADER
+from escalate._sandboxes.protocol import ISOLATION_HEADER, NO_MODULE, REPLY_TYPE, TIMEOUT_HEADER, TOO_NEW, VERSION, VERSION_HEADER
 from escalate._service.bodies import Body, Count, GuestBytes, Seconds, invalid, parse
 from escalate._service.errors import RequestError
 from escalate._service.service import TheService
-from escalate._service.settings import Ceilings
+from escalate._service.settings import Settings
 from exprlang import FormulaError, Limits
 from exprlang._bridge.formulas import check_text
 from exprlang._bridge.quoting import shorten
@@ -22,6 +22,7 @@ from restricted import codec, wire
 router = APIRouter()
 
 _MOST_OPTIONAL = wire.MAX_PAYLOAD[wire.Kind.JOB] // 16  # In characters, which an escape may make 12 bytes.
+_MOST_MODULES = 100
 
 
 class _JobPart(Body):
@@ -51,6 +52,9 @@ class JobRequest(_JobPart):
         [], description="Under `dots`, the fields (`a`), the paths (`a.b`) and the keys (`.b`) that may be absent."
     )
     joined: bool = Field(False, description="Whether to read the source as if it were in brackets.")
+    modules: Annotated[list[str], Field(max_length=_MOST_MODULES, fail_fast=True)] = Field(
+        [], description="The installed packages that the source may import. The worker must offer each."
+    )
     limits: JobLimits
     cpu_seconds: Seconds
     memory_bytes: GuestBytes
@@ -76,7 +80,7 @@ async def jobs(request: Request, service: TheService) -> Response:
     """Run one job in one guest, for `escalate.Engine(sandbox=URL)`."""
     body = await request.body()
     async with service.attending(request) as cancellation:
-        version, job = await service.compute(lambda: _read_job(body, service.settings.ceilings, cancellation))
+        version, job = await service.compute(lambda: _read_job(body, service.settings, cancellation))
         try:
             check_text(job.source, job.limits)
         except FormulaError as error:
@@ -88,13 +92,16 @@ async def jobs(request: Request, service: TheService) -> Response:
     return Response(frames, headers=headers, media_type=REPLY_TYPE)
 
 
-def _read_job(body: bytes, ceilings: Ceilings, cancellation: Cancellation) -> tuple[int, wire.Job]:
+def _read_job(body: bytes, settings: Settings, cancellation: Cancellation) -> tuple[int, wire.Job]:
     tree = parse(body)
     # First, since the rest of a later version's job may have any form.
     if isinstance(tree, dict) and type(version := tree.get("version")) is int and version > VERSION:
         raise _too_new(f"the job is of version {shorten(str(version))}, but this worker knows only up to {VERSION}")
     asked = JobRequest.of(tree)
-    allowed = ceilings.lowered(
+    if lacking := sorted(set(asked.modules) - set(settings.modules)):
+        message = f"this worker does not offer the module {shorten(lacking[0])!r}"
+        raise RequestError(422, NO_MODULE, message, "install it there, and serve it with --module")
+    allowed = settings.ceilings.lowered(
         **asked.limits.model_dump(),
         cpu_seconds=asked.cpu_seconds,
         guest_memory_bytes=asked.memory_bytes,
@@ -112,6 +119,7 @@ def _read_job(body: bytes, ceilings: Ceilings, cancellation: Cancellation) -> tu
     options: dict[str, Any] = asked.model_dump(exclude={"version", "rows"}) | {
         "now": _read_moment(asked.now),
         "optional": tuple(asked.optional),
+        "modules": tuple(asked.modules),
         "limits": allowed.limits,
         "cpu_seconds": allowed.cpu_seconds,
         "memory_bytes": allowed.guest_memory_bytes,

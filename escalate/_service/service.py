@@ -32,6 +32,7 @@ class Service:
         self.engine = Engine(
             Environment(limits=settings.ceilings.limits),
             sandbox=settings.sandbox,
+            modules=settings.modules,
             cpu_seconds=settings.ceilings.cpu_seconds,
             memory_bytes=settings.ceilings.guest_memory_bytes,
             timeout=settings.ceilings.timeout,

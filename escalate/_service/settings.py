@@ -33,6 +33,7 @@ class Ceilings:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
     sandbox: str = kinds.DEFAULT
+    modules: tuple[str, ...] = ()
     warm: int = 1
     max_guests: int | None = None
     token: str | None = field(default=None, repr=False)

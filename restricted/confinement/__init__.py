@@ -12,6 +12,7 @@ import zoneinfo
 from typing import Self
 
 from restricted.confinement import kernel, landlock, seccomp
+from restricted.machine import LIBRARIES
 
 _NOBODY = 65534
 _OPEN_FILES = 32
@@ -24,9 +25,10 @@ _MOST_DESCRIPTORS = 2**20  # Where they cannot be listed, and the limit is none.
 class Confinement:
     """The layers that this kernel offers. One that is offered and then fails raises `OSError`."""
 
-    def __init__(self, *, in_microvm: bool) -> None:
+    def __init__(self, *, in_microvm: bool, reads_code: bool = False) -> None:
+        """`reads_code` is for an image with installed packages, which import parts of themselves on first use."""
         self._in_microvm = in_microvm
-        self._readable = _time_zone_folders()
+        self._readable = _time_zone_folders() + [LIBRARIES] * reads_code
         self._landlock = landlock.abi()
         self._seccomp = seccomp.available()
         self._descriptors_end = _end_of_descriptors()

@@ -1,5 +1,6 @@
 """`exprlang check`: the mistakes in formulas and in files of them, without running any."""
 
+from escalate._cli.options.shared import ModulesOption
 import json
 import os
 import re
@@ -59,6 +60,7 @@ def check(
     decimal: DecimalOption = False,
     dots: DotsOption = False,
     sandbox: SandboxOption = DEFAULT_SANDBOX,
+    modules: ModulesOption = None,
     as_json: JsonOption = False,
     reading: Reading,
 ) -> None:
@@ -72,7 +74,7 @@ def check(
             raise UsageError("there is nothing to check", "write exprlang check 'price * qty', or give a TOML file")
         if table and schema:
             raise UsageError("--table and --fields both give the fields", "give one of them")
-        engine = stack.enter_context(open_engine(Environment(decimal=decimal, dots=dots), sandbox))
+        engine = stack.enter_context(open_engine(Environment(decimal=decimal, dots=dots), sandbox, modules))
         checker = _Checker(engine, _Fields(stack, table, reading, schema), is_report)
         results = [checker.check(each) for each in given]
         for result in results:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import typer
 
-from escalate._cli.options.shared import DEFAULT_SANDBOX, JsonOption, SandboxOption
+from escalate._cli.options.shared import DEFAULT_SANDBOX, JsonOption, ModulesOption, SandboxOption
 from escalate._cli.output.messages import ExitCode
 from escalate._errors import SandboxError
 from escalate._sandboxes import kinds
@@ -14,13 +14,14 @@ from escalate._sandboxes.guest import Finding
 _TRIAL_MEMORY_BYTES = 256 << 20
 
 
-def doctor(sandbox: SandboxOption = DEFAULT_SANDBOX, as_json: JsonOption = False) -> None:
+def doctor(sandbox: SandboxOption = DEFAULT_SANDBOX, modules: ModulesOption = None, as_json: JsonOption = False) -> None:
     """Try each sandbox and say how to fix what fails. Exits 0 if the chosen one works, else 3."""
     try:
         kinds.kind_named(sandbox)
+        packages = kinds.checked_modules(sandbox, modules or ())
     except ValueError as error:
-        raise typer.BadParameter(str(error), param_hint="--sandbox") from None
-    findings = {name: _diagnose(name) for name in kinds.names()}
+        raise typer.BadParameter(str(error), param_hint="--sandbox or --module" if modules else "--sandbox") from None
+    findings = {name: _diagnose(name, packages if name == sandbox else ()) for name in kinds.names()}
     works = _works(findings[sandbox])
     if as_json:
         reports = {name: {"ok": _works(of), "findings": list(map(asdict, of))} for name, of in findings.items()}
@@ -31,9 +32,9 @@ def doctor(sandbox: SandboxOption = DEFAULT_SANDBOX, as_json: JsonOption = False
         raise typer.Exit(ExitCode.SANDBOX)
 
 
-def _diagnose(name: str) -> list[Finding]:
+def _diagnose(name: str, modules: tuple[str, ...]) -> list[Finding]:
     try:
-        return kinds.launcher_for(name, memory_bytes=_TRIAL_MEMORY_BYTES).diagnose()
+        return kinds.launcher_for(name, memory_bytes=_TRIAL_MEMORY_BYTES, modules=modules).diagnose()
     except SandboxError as error:
         return [Finding("host", "failed", str(error))]
 

@@ -1,5 +1,6 @@
 """`exprlang eval`: one formula on one row."""
 
+from escalate._cli.options.shared import ModulesOption
 import sys
 
 from escalate._cli.options.row import FormulaArgument, RowOption, SetOption, read_fields
@@ -25,6 +26,7 @@ def evaluate(
     decimal: DecimalOption = False,
     dots: DotsOption = False,
     sandbox: SandboxOption = DEFAULT_SANDBOX,
+    modules: ModulesOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Evaluate one formula and print its value.
@@ -33,7 +35,7 @@ def evaluate(
     """
     with reported():
         fields = read_fields(row, assignments, decimal=decimal)
-        with open_engine(Environment(fields=list(fields), decimal=decimal, dots=dots), sandbox) as engine:
+        with open_engine(Environment(fields=list(fields), decimal=decimal, dots=dots), sandbox, modules) as engine:
             value = engine.evaluate(formula, fields)
         text = to_json(value).decode() if as_json else _show(value)
         print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text)

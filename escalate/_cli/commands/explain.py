@@ -1,5 +1,6 @@
 """`exprlang explain`: the value of each part of one formula on one row."""
 
+from escalate._cli.options.shared import ModulesOption
 import json
 
 import typer
@@ -25,6 +26,7 @@ def explain(
     decimal: DecimalOption = False,
     dots: DotsOption = False,
     sandbox: SandboxOption = DEFAULT_SANDBOX,
+    modules: ModulesOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show how a formula comes to its value, part by part. Starts no sandbox.
@@ -34,7 +36,7 @@ def explain(
     with reported():
         fields = read_fields(row, assignments, decimal=decimal)
         # Fields are not declared, so a branch that is skipped may read some that were not given.
-        with open_engine(Environment(decimal=decimal, dots=dots), sandbox) as engine:
+        with open_engine(Environment(decimal=decimal, dots=dots), sandbox, modules) as engine:
             explanation = engine.compile(formula).explain(fields)
         print(json.dumps(explanation_document(explanation)) if as_json else explanation)
     if explanation.error:

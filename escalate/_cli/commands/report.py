@@ -45,7 +45,7 @@ def report(
             raise UsageError("a report needs --field or --by", "write it as --by region --field revenue '=SUM(Amount)'")
         try:
             of_rows, of_groups = replace(formulas, fields={}), formulas.fields.items()
-            with open_job(path, of_rows, computing.sandbox, reading, writing, of_groups) as job:
+            with open_job(path, of_rows, computing, reading, writing, of_groups) as job:
                 _write_groups(job, formulas)
         except BadFormula as bad:
             _explain_early_use(bad.error, formulas)

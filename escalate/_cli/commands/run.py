@@ -29,7 +29,7 @@ def run(
             formulas = load_formulas(file).overlaid(formulas)
         if formulas.by:
             raise UsageError(f"{formulas.by[0].place}: `run` does not group rows", "use `exprlang report`")
-        with open_job(path, formulas, computing.sandbox, reading, writing) as job:
+        with open_job(path, formulas, computing, reading, writing) as job:
             sort_columns = job.sort_columns(job.rows.row_names)
             job.prepare(sort_columns, writes_cells=True)
             blocks = job.computed(sort_columns, most=None if writing.sort else writing.limit)

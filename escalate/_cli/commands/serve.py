@@ -1,5 +1,6 @@
 """`exprlang serve`: the HTTP service."""
 
+from escalate._cli.options.shared import ModulesOption
 import importlib.util
 from typing import Annotated, Any
 
@@ -29,6 +30,7 @@ def serve(
     host: Annotated[str, typer.Option(help="Where to listen. Beyond loopback, set EXPRLANG_TOKEN.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     sandbox: SandboxOption = DEFAULT_SANDBOX,
+    modules: ModulesOption = None,
     decimal: Annotated[bool, typer.Option("--decimal", help="Compute in decimals, unless a request says not.")] = False,
     dots: Annotated[bool, typer.Option("--dots", help="Let dots read keys, unless a request says not.")] = False,
     warm: Annotated[int, _count("Guests kept waiting.", 0)] = _SETTINGS.warm,
@@ -63,6 +65,7 @@ def serve(
             )
             settings = Settings(
                 sandbox=sandbox,
+                modules=tuple(modules or ()),
                 warm=warm,
                 max_guests=max_guests,
                 token=chosen_token(),

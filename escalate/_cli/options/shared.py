@@ -32,13 +32,13 @@ DotsOption = Annotated[bool, typer.Option("--dots", help="Let order.total read a
 JsonOption = Annotated[bool, typer.Option("--json", help="Write the result as JSON.")]
 
 
-def open_engine(environment: Environment, sandbox: str) -> Engine:
+def open_engine(environment: Environment, sandbox: str, modules: list[str] | None) -> Engine:
     """A command that runs once has no use for a spare guest."""
     try:
         if is_url(sandbox):
             from escalate._sandboxes.remote import RemoteSandbox  # httpx is slow to import.
 
             RemoteSandbox(sandbox).close()  # The engine would find a bad URL or token only at its first job.
-        return Engine(environment, sandbox=sandbox, warm=0)
+        return Engine(environment, sandbox=sandbox, warm=0, modules=modules or ())
     except ValueError as error:
-        raise UsageError(str(error), "check --sandbox and EXPRLANG_SANDBOX") from None
+        raise UsageError(str(error), f"check {'--module, ' * bool(modules)}--sandbox and EXPRLANG_SANDBOX") from None

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from escalate._cli.options.parsing import PAIR_EXAMPLES
-from escalate._cli.options.shared import DEFAULT_SANDBOX, DecimalOption, DotsOption, SandboxOption
+from escalate._cli.options.shared import DEFAULT_SANDBOX, DecimalOption, DotsOption, ModulesOption, SandboxOption
 from escalate._cli.output.messages import UsageError
 from escalate._tables.definitions import Formulas, Source
 from escalate._tables.errors import quoted
@@ -43,6 +43,7 @@ class Computing:
     decimal: DecimalOption = False
     dots: DotsOption = False
     sandbox: SandboxOption = DEFAULT_SANDBOX
+    modules: ModulesOption = None
 
     def formulas(self, fields: Sequence[str] | None = None, by: Sequence[str] | None = None) -> Formulas:
         conditions = self.where or []

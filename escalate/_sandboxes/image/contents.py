@@ -14,17 +14,18 @@ from escalate import _python
 from escalate._errors import SandboxUnavailable
 from escalate._sandboxes.image import elf
 from escalate._sandboxes.image.cpio import DIRECTORY, PROGRAM, SYMLINK, Entry
+from escalate._sandboxes.image.installed import installed_files
 from escalate._sandboxes.image.packages import files_of, package_path
-from escalate._sandboxes.image.stdlib import build_settings_modules, standard_modules
-from restricted.machine import KERNEL_MODULES
+from escalate._sandboxes.image.stdlib import build_settings_modules, further_modules, standard_modules
+from restricted.machine import KERNEL_MODULES, LIBRARIES, PACKAGE_LIST
 
 _OWN_PACKAGES = ("exprlang", "restricted")
 _DEPENDENCIES = ("RestrictedPython", "cachetools", "re2", "tzdata")
 
 PYTHON = "/usr/bin/python3"
 _PYTHON = PYTHON.lstrip("/")
-_LIBRARIES = "usr/lib"
-_MODULES = "usr/lib/python"
+_LIBRARIES = LIBRARIES.lstrip("/")
+_MODULES = f"{_LIBRARIES}/python"
 _INIT = f"#!/{_PYTHON} -IBXutf8\nfrom restricted.init import main\nmain()\n"
 
 # For the kernel's command line. The loader's default directories differ between distributions, and it cannot work
@@ -41,8 +42,11 @@ class Layer:
 
 
 def guest_layers(kernel_modules: Sequence[Path] = (), *, modules: Sequence[str] = ()) -> list[Layer]:
-    """The layers of the image for this interpreter. `kernel_modules` are loaded in the order given."""
-    return [_runtime_layer(), _own_layer(), _kernel_layer(kernel_modules)]
+    """The layers of the image for this interpreter. `kernel_modules` are loaded in the order given.
+
+    `modules` are installed packages for submissions to import.
+    """
+    return [_runtime_layer(), *([_package_layer(modules)] if modules else []), _own_layer(), _kernel_layer(kernel_modules)]
 
 
 def _runtime_layer() -> Layer:
@@ -51,13 +55,19 @@ def _runtime_layer() -> Layer:
     # Installers replace whole packages, so one file stands for each. The loader's cache stands for system libraries.
     witnesses = [python, Path(os.__file__), Path("/etc/ld.so.cache"), *(path / "__init__.py" for path in dependencies)]
     recipe = files_of(Path(__file__).parent)
-    return Layer(sys.version + _stamp([*witnesses, *recipe]), lambda: _runtime(python, dependencies))
+    stamp = sys.version + os.environ.get("LD_LIBRARY_PATH", "") + _stamp([*witnesses, *recipe])
+    return Layer(stamp, lambda: _runtime(python, dependencies))
+
+
+def _package_layer(modules: Sequence[str]) -> Layer:
+    files = installed_files(modules)
+    return Layer(repr([_runtime_layer().stamp, modules, _stamp(files.values())]), lambda: _packages(modules, files))
 
 
 def _own_layer() -> Layer:
     packages = [package_path(name) for name in _OWN_PACKAGES]
     files = [file for package in [*packages, Path(__file__).parent] for file in files_of(package)]
-    return Layer(sys.version + _stamp(files), lambda: _importable(packages))
+    return Layer(sys.version + _stamp(files), lambda: _as_imported(_by_path(packages)))
 
 
 def _kernel_layer(modules: Sequence[Path]) -> Layer:
@@ -79,32 +89,55 @@ def _runtime(python: Path, dependencies: list[Path]) -> Iterator[Entry]:
     yield Entry(_PYTHON, elf.stripped(program), PROGRAM)
     yield Entry(f"{_PYTHON}._pth", f"/{_MODULES}\n".encode())  # Fixes sys.path, whatever prefix was compiled in.
 
-    modules = [*standard_modules(), *dependencies]
-    yield from _importable(modules)
+    files = _by_path([*standard_modules(), *dependencies])
+    yield from _as_imported(files)
     for name in build_settings_modules():  # zoneinfo reads one setting. The real ones describe the host.
         yield Entry(f"{_MODULES}/{name}.pyc", _bytecode(b"build_time_vars = {'TZPATH': ''}", name))
 
-    libraries: dict[str, Path] = {}
-    for binary in [python, *(file for module in modules for file in files_of(module) if file.suffix == ".so")]:
-        libraries = elf.libraries_of(binary) | libraries
+    libraries = _libraries_of(files.values()) | elf.libraries_of(python)
     if loader := elf.loader_of(program):
         libraries[Path(loader).name] = Path(loader)
         yield Entry(loader.lstrip("/"), f"/{_LIBRARIES}/{Path(loader).name}".encode(), SYMLINK)
+    yield from _shared(libraries)
+
+
+def _packages(modules: Sequence[str], installed: dict[str, Path]) -> Iterator[Entry]:
+    files = _by_path(further_modules()) | installed
+    yield Entry(PACKAGE_LIST.lstrip("/"), "\n".join(modules).encode())
+    yield from _as_imported(files)
+    own = {file.resolve() for file in files.values()}  # Those are found beside the module that needs them.
+    yield from _shared({name: path for name, path in _libraries_of(files.values()).items() if path.resolve() not in own})
+
+
+def _libraries_of(files: Iterable[Path]) -> dict[str, Path]:
+    libraries: dict[str, Path] = {}
+    for binary in (file for file in files if file.suffix == ".so"):
+        libraries = elf.libraries_of(binary) | libraries
+    return libraries
+
+
+def _shared(libraries: dict[str, Path]) -> Iterator[Entry]:
     for name, library in libraries.items():
         yield Entry(f"{_LIBRARIES}/{name}", elf.stripped(library.read_bytes()), PROGRAM)
 
 
-def _importable(modules: Iterable[Path]) -> Iterator[Entry]:
-    """Modules and packages as the guest imports them: bytecode in place of source."""
-    for module in modules:
-        for file in files_of(module):
-            path, content = f"{_MODULES}/{file.relative_to(module.parent)}", file.read_bytes()
-            if file.suffix == ".py":
+def _by_path(modules: Iterable[Path]) -> dict[str, Path]:
+    return {str(file.relative_to(module.parent)): file for module in modules for file in files_of(module)}
+
+
+def _as_imported(files: dict[str, Path]) -> Iterator[Entry]:
+    """Bytecode in place of source."""
+    for name, file in files.items():
+        path, content = f"{_MODULES}/{name}", file.read_bytes()
+        if file.suffix == ".py":
+            try:
                 yield Entry(f"{path}c", _bytecode(content, f"/{path}"))
-            elif elf.is_elf(content):
-                yield Entry(path, elf.stripped(content), PROGRAM)
-            else:
+            except SyntaxError:  # A template, or code for another version.
                 yield Entry(path, content)
+        elif elf.is_loadable(content):
+            yield Entry(path, elf.stripped(content), PROGRAM)
+        else:
+            yield Entry(path, content)
 
 
 def _bytecode(source: bytes, filename: str) -> bytes:

@@ -16,6 +16,11 @@ def is_elf(content: bytes) -> bool:
     return content.startswith(_MAGIC)
 
 
+def is_loadable(content: bytes) -> bool:
+    """An object file is not."""
+    return is_elf(content) and any(_segments(content))
+
+
 def stripped(content: bytes) -> bytes:
     """Only what a loader reads. Debug sections are most of a locally built Python, and every guest would hold them."""
     kept = bytearray(content[: max(offset + size for _, offset, size in _segments(content))])

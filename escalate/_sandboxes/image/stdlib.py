@@ -18,14 +18,31 @@ _LEFT_OUT = """
     smtpd smtplib sndhdr socketserver spwd sqlite3 ssl sunau syslog tabnanny tarfile telnetlib this timeit tkinter
     tomllib trace turtle turtledemo unittest uu venv wave webbrowser wsgiref xdrlib xml xmlrpc zipapp
 """
+_FOR_PEOPLE = """
+    _curses _curses_panel _pyrepl _tkinter antigravity curses ensurepip idlelib lib2to3 pydoc_data readline this tkinter
+    turtle turtledemo venv
+"""
 _DIGESTS = ("_blake2", "_md5", "_sha1", "_sha2 _sha256", "_sha2 _sha512", "_sha3")  # Each under one of its names.
 
 
 def standard_modules() -> Iterator[Path]:
     """The source files, packages and extension modules to copy."""
+    return _found(_usual())
+
+
+def further_modules() -> Iterator[Path]:
+    """Those that an image with installed packages has besides, since a package may import any."""
+    return _found(sys.stdlib_module_names - _usual() - set(_FOR_PEOPLE.split()))
+
+
+def _usual() -> frozenset[str]:
     wanted = sys.stdlib_module_names - set(_LEFT_OUT.split())
     if all(any(map(importlib.util.find_spec, names.split())) for names in _DIGESTS):
         wanted -= {"_hashlib"}  # hashlib works without OpenSSL, which is megabytes.
+    return wanted
+
+
+def _found(wanted: frozenset[str]) -> Iterator[Path]:
     for directory in _directories():
         yield from (path for path in sorted(directory.iterdir()) if path.name.partition(".")[0] in wanted)
 

@@ -44,12 +44,13 @@ def kind_named(name: str) -> Kind:
 
 def checked_modules(name: str, modules: Iterable[str]) -> tuple[str, ...]:
     """The top-level names, in order, of packages that the sandbox, or a worker's URL, is to offer."""
-    if isinstance(modules, str) or not all(isinstance(each, str) for each in (given := list(modules))):
+    given = list(modules) if isinstance(modules, Iterable) and not isinstance(modules, str) else None
+    if given is None or not all(isinstance(each, str) for each in given):
         raise TypeError(f'modules must be a list of names, such as ["numpy"], not {modules!r}')
     for module in given:
         if not (module.isidentifier() and module.isascii()):
             raise ValueError(
-                f"{module!r} is not the name of a top-level module; give the name after `import`, undotted"
+                f"{module!r} is not the name of a top-level module, such as 'numpy'"
             )
     if is_url(name):
         return tuple(sorted(set(given)))
