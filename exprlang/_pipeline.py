@@ -192,6 +192,7 @@ def setting_of(context: Context, limits: Limits) -> "Setting":
         strict=context.strict,
         decimal=context.decimal,
         dots=_optional_keys(context, limits) if context.dots else None,
+        packages=context.packages,
     )
 
 

@@ -1,6 +1,5 @@
 """The steps that `run`, `rules` and `report` share, from opening the table to counting the failures."""
 
-from escalate._cli.options.tables import Computing
 import gc
 import sys
 from collections import defaultdict
@@ -15,7 +14,7 @@ import typer
 
 from escalate._cli.options.reading import Reading
 from escalate._cli.options.shared import open_engine
-from escalate._cli.options.tables import Writing
+from escalate._cli.options.tables import Computing, Writing
 from escalate._cli.output.messages import ExitCode, UsageError, tell, tell_under
 from escalate._cli.output.progress import Progress
 from escalate._tables.computing.failures import Failures

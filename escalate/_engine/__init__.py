@@ -58,7 +58,9 @@ class Engine:
         if is_url(sandbox):
             self._sandbox = AuditedSandbox(DeferredRemote(sandbox, token), _origin(sandbox))
         else:
-            local = LocalSandbox(sandbox, memory_bytes=memory_bytes, warm=warm, max_guests=max_guests, modules=self._modules)
+            local = LocalSandbox(
+                sandbox, memory_bytes=memory_bytes, warm=warm, max_guests=max_guests, modules=self._modules
+            )
             self._sandbox = AuditedSandbox(local, sandbox)
         self._is_view = False
         self._settings = {

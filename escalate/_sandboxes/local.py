@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 class LocalSandbox:
     """Safe to share between threads. Its guests end when it is closed or collected, or the program exits."""
 
-    def __init__(self, name: str, *, memory_bytes: int, warm: int, max_guests: int, modules: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, name: str, *, memory_bytes: int, warm: int, max_guests: int, modules: tuple[str, ...] = ()
+    ) -> None:
         self._isolation = kind_named(name).ISOLATION
         make_launcher = functools.partial(launcher_for, name, memory_bytes=memory_bytes, modules=modules)
         self._pool = Pool(make_launcher, warm=warm, max_guests=max_guests)

@@ -9,7 +9,15 @@ from pydantic import Field
 
 from escalate._sandboxes import Isolation
 from escalate._sandboxes.cancellation import Cancellation
-from escalate._sandboxes.protocol import ISOLATION_HEADER, NO_MODULE, REPLY_TYPE, TIMEOUT_HEADER, TOO_NEW, VERSION, VERSION_HEADER
+from escalate._sandboxes.protocol import (
+    ISOLATION_HEADER,
+    NO_MODULE,
+    REPLY_TYPE,
+    TIMEOUT_HEADER,
+    TOO_NEW,
+    VERSION,
+    VERSION_HEADER,
+)
 from escalate._service.bodies import Body, Count, GuestBytes, Seconds, invalid, parse
 from escalate._service.errors import RequestError
 from escalate._service.service import TheService

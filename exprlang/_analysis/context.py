@@ -23,6 +23,8 @@ class Context:
     strict: bool
     """Whether a type error is an error, and not just a warning."""
     clock: Callable[[], datetime]
+    packages: tuple[str, ...] = ()
+    """The installed packages that a submission may import."""
     is_final: bool = False
     """Whether types are wanted for a back end: of the tree after every pass, and taking nothing for granted."""
     known: Mapping[str, Type] = field(default_factory=dict)

@@ -64,6 +64,7 @@ class Environment:
         "_functions",
         "_limits",
         "_missing",
+        "_packages",
         "_schema",
         "_shelf",
         "_syntax",
@@ -103,9 +104,21 @@ class Environment:
         self._functions = MappingProxyType(_checked_functions(functions or {}, dots))
         self._limits, self._syntax, self._missing, self._clock = limits, syntax, missing, clock
         self._decimal, self._timezone, self._dots = decimal, timezone, dots
-        options = tuple(self._functions), limits, syntax, missing, decimal, timezone, dots
+        self._shelve(())
+
+    def _shelve(self, packages: tuple[str, ...]) -> None:
+        self._packages = packages
+        options = self._limits, self._syntax, self._missing, self._decimal, self._timezone, self._dots, packages
         outline = self._schema.outline if self._schema else None
-        self._shelf = shelf_for(options, outline, (*self._functions.values(), clock))
+        self._shelf = shelf_for((tuple(self._functions), *options), outline, (*self._functions.values(), self._clock))
+
+    def _offering(self, packages: tuple[str, ...]) -> "Environment":
+        """The same for an engine whose guests have these installed packages."""
+        if packages == self._packages:
+            return self
+        changed = Environment(**self._options())
+        changed._shelve(packages)
+        return changed
 
     @property
     def _env(self) -> "Environment":
@@ -129,7 +142,7 @@ class Environment:
         return f"Environment({', '.join(f'{name}={value!r}' for name, value in chosen.items())})"
 
     def _replace(self, **options: Any) -> "Environment":
-        return Environment(**self._options() | options)
+        return Environment(**self._options() | options)._offering(self._packages)
 
     def _options(self) -> dict[str, Any]:
         return {
@@ -225,6 +238,7 @@ class Environment:
             syntax=SHEET if sheet else PYTHON,
             decimal=self._decimal,
             dots=self._dots,
+            packages=self._packages,
             missing_is_none=self._missing == "none",
             strict=strict and not sheet and self._schema is not None and self._schema.is_typed,
             known=known,

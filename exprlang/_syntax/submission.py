@@ -28,3 +28,5 @@ class Submission:
     """Whether it is one expression over several lines, which a guest must read as if it were in brackets."""
     optional: tuple[str, ...] = ()
     """Under `dots=True`, the dots and the fields that may find nothing, as `dots_along` takes them."""
+    packages: tuple[str, ...] = ()
+    """The installed packages that it imports."""

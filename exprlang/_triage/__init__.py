@@ -54,8 +54,8 @@ def triage(
     resolution = resolve(text, nodes[0])
     chains = Chains(nodes, resolution.reads, setting)
     dots = Dots(text, nodes, resolution.reads, setting, chains)
-    dot_errors = DotErrors(text, dots, functions)
-    names = Names(text, resolution, functions, chains)
+    dot_errors = DotErrors(text, dots, functions, setting.packages)
+    names = Names(text, resolution, functions, chains, setting.packages)
     misplaced, reported = dots.misplaced(), 0
     for node in nodes:
         names.visit(node)
@@ -74,8 +74,9 @@ def triage(
         construct, stretch, rewrite = first_construct(nodes, dots, names, Rewrites(text, nodes, dots, names, setting))
     found = cache(partial(_sketch, text, limits))
     mentions, optional = frozenset(names.mentions), tuple(sorted(chains.optional))
+    packages = tuple(sorted(names.packages))
     return Submission(
-        source, construct, stretch, rewrite, names.fields, mentions, names.calls, found, is_joined, optional
+        source, construct, stretch, rewrite, names.fields, mentions, names.calls, found, is_joined, optional, packages
     )
 
 

@@ -50,9 +50,19 @@ _COMMON_WORDS = frozenset({"Calendar", "Error", "excel", "merge", "new", "restor
 
 
 class Names:
-    """Visit every node in the order of the text; then read `fields`, `mentions` and `calls`."""
+    """Visit every node in the order of the text; then read `fields`, `mentions`, `calls` and `packages`."""
 
-    def __init__(self, text: Text, resolution: Resolution, functions: Collection[str], chains: Chains) -> None:
+    def __init__(
+        self,
+        text: Text,
+        resolution: Resolution,
+        functions: Collection[str],
+        chains: Chains,
+        offered: Collection[str] = (),
+    ) -> None:
+        """`offered` has the installed packages that may be imported."""
+        self._offered = offered
+        self.packages: set[str] = set()
         self._text, self.functions, self._chains = text, functions, chains
         self._reads, self.bound = resolution
         self.fields: dict[str, Stretch] = {}
@@ -176,8 +186,10 @@ class Names:
 
     def _check_module(self, node: Node) -> str:
         module = node.dotted
-        if module not in MODULES:
-            hint = did_you_mean(module, MODULES) or modules_hint()
+        if (package := module.partition(".")[0]) in self._offered:
+            self.packages.add(package)
+        elif module not in MODULES:
+            hint = did_you_mean(module, [*MODULES, *self._offered]) or modules_hint(self._offered)
             raise self._not_allowed(node, f"the module `{shorten(module)}`", hint)
         return module
 
@@ -185,7 +197,8 @@ class Names:
         module = self._check_module(node.parts[0])
         if node.has("*"):
             raise self._not_allowed(node, "`import *`", "list the names to import")
-        for member in node.parts[-1].parts:
+        # Only a guest imports a package, so only it knows the members.
+        for member in node.parts[-1].parts if module in MODULES else ():
             if member.name not in module_members(module) or is_withheld(module, member.name):
                 raise no_such_member(self._text, member, module, member.name)
 

@@ -22,6 +22,8 @@ class Setting:
     decimal: bool = False
     dots: OptionalKeys | None = None
     """None unless `dots=True`."""
+    packages: Collection[str] = ()
+    """The installed packages that may be imported."""
 
 
 PLAIN = Setting()

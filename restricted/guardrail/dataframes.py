@@ -31,7 +31,7 @@ def reseeding() -> Callable[[], object]:
 
 def clock_of(method: Any, now: dt.datetime) -> Callable[..., object] | None:
     """What stands for `Timestamp.now`, `today` or `utcnow`; None for any other method."""
-    timestamp = getattr(sys.modules.get("pandas"), "Timestamp", None)
+    timestamp: Any = getattr(sys.modules.get("pandas"), "Timestamp", None)
     if timestamp is None or getattr(method, "__self__", None) is not timestamp:
         return None
     usual = "UTC" if method.__name__ == "utcnow" else None

@@ -10,6 +10,7 @@ from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 from exprlang._bridge.quoting import quoted, shorten
+from restricted.guardrail import dataframes, packages
 from restricted.guardrail.refusal import Refusal
 from restricted.guardrail.source import FILENAME
 
@@ -59,7 +60,8 @@ class Attributes:
         if name in _FORMATTERS:
             return _checked_formatter(getattr(target, name))
         if name in _CLOCKS:
-            return self._on_hosts_clock(getattr(target, name))
+            method = getattr(target, name)
+            return dataframes.clock_of(method, self._now) or self._on_hosts_clock(method)
         if name in _SETTERS:
             return _checked_setter(getattr(target, name), name)
         if name in _OF_NAMED_TUPLES and issubclass(type(target), tuple):
@@ -115,7 +117,7 @@ class Slot:
 
     def __init__(self, attributes: Attributes, target: object, name: str) -> None:
         writable = is_authors(target) or is_authors(type(target)) or isinstance(target, Exception | decimal.Context)
-        if not writable or (name.startswith("_") and not _owns(target, name)):
+        if not (writable or packages.owns(target)) or (name.startswith("_") and not _owns(target, name)):
             raise Refusal(
                 f"`{shorten(name)}` cannot be changed on this value",
                 "keep it in a variable, a dict, or an object of a class that the formula defines",

@@ -5,7 +5,7 @@ Their objects lead to the interpreter in many ways, so here the guardrail only k
 
 import importlib.util
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from types import ModuleType
 
 from exprlang._bridge.quoting import did_you_mean, shorten
@@ -33,15 +33,10 @@ def owns(value: object) -> bool:
     return not callable(value) and type(value).__module__.partition(".")[0] in loaded
 
 
-def importer(offered: Collection[str]) -> Callable[..., object]:
-    """The function behind `import` for these packages."""
-
-    def import_from(module: str, name: str | None = None, *, top: bool = False) -> object:
-        real = _imported(module)
-        view = _PackageView(_imported(module.partition(".")[0]) if top else real, offered)
-        return view if name is None else getattr(view, name)
-
-    return import_from
+def view_of(offered: Collection[str], imported: str, bound: str) -> object:
+    """What an `import` gives: `import a.b` imports `a.b` and binds `a`."""
+    _imported(imported)
+    return _PackageView(_imported(bound), offered)
 
 
 def _imported(name: str) -> ModuleType:
@@ -78,7 +73,9 @@ class _PackageView:
         if not isinstance(member, ModuleType):
             return member
         if member.__name__.partition(".")[0] not in self.__offered:
-            raise Refusal(f"`{module.__name__}.{shorten(name)}` is not available in a formula", "import it by its own name")
+            raise Refusal(
+                f"`{module.__name__}.{shorten(name)}` is not available in a formula", "import it by its own name"
+            )
         return _PackageView(member, self.__offered)
 
     def __repr__(self) -> str:

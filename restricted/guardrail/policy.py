@@ -7,7 +7,7 @@ Guards get names that are not identifiers, so authors are free to use any name.
 
 import ast
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NoReturn, TypeVar
 
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
@@ -22,6 +22,7 @@ from restricted.guardrail.scopes import Scopes
 from restricted.guardrail.stand_ins.records import ANNOTATED
 
 READ, DOT, METHOD, SLOT, MODULE, FOLD = "<read>", "<dot>", "<method>", "<slot>", "<module>", "<fold>"
+PACKAGE = "<package>"
 
 _INTERPRETERS_NAMES = frozenset({"__builtins__", "__build_class__", "__class__", "__import__", "__name__"})
 _TAKE_FUNCTION = frozenset(map(Role.FUNCTION.key, ("filter", "map")))
@@ -80,10 +81,10 @@ def fold(value: object, *steps: tuple[str, object]) -> object:
 
 
 class Policy(RestrictingNodeTransformer):
-    def __init__(self, dots: Mapping[ast.AST, str]) -> None:
+    def __init__(self, dots: Mapping[ast.AST, str], packages: Collection[str] = ()) -> None:
         """`dots` has the attributes that read a dict's key, as `dots.Chains` gives them."""
         super().__init__()
-        self._dots = dots
+        self._dots, self._packages = dots, packages
         self._class_name = ""
         self._may_be_record = False
         """Whether the statements at hand are those of a class that has bases."""
@@ -180,18 +181,26 @@ class Policy(RestrictingNodeTransformer):
     # Imports become assignments from the views, so no submission ever calls `__import__`.
 
     def visit_Import(self, node: ast.Import) -> list[ast.AST]:
-        for alias in node.names:
-            _module(alias.name, alias)
-            if not alias.asname:  # `import urllib.parse` binds `urllib`.
-                alias.name = alias.name.partition(".")[0]
-        return [_bind(alias, _module(alias.name, alias)) for alias in node.names]
+        return [self._import(alias) for alias in node.names]
+
+    def _import(self, alias: ast.alias) -> ast.AST:
+        name, top = alias.name, alias.name.partition(".")[0]
+        if not alias.asname:  # `import urllib.parse` binds `urllib`.
+            alias.name = top
+        if top in self._packages:
+            return _bind(alias, _guard(PACKAGE, alias, ast.Constant(name), ast.Constant(alias.name)))
+        _module(name, alias)
+        return _bind(alias, _module(alias.name, alias))
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> list[ast.AST]:
         name = "." * node.level + (node.module or "")
-        module = _module(name, node)
+        is_package = name.partition(".")[0] in self._packages
+        module = _guard(PACKAGE, node, ast.Constant(name), ast.Constant(name)) if is_package else _module(name, node)
         for alias in node.names:
             if alias.name.startswith("_"):
                 raise Refusal(f"`{shorten(alias.name)}` is internal to `{name}`", "import a public name", alias)
+            if is_package:
+                continue
             try:
                 getattr(VIEWS[name], alias.name)
             except Refusal as refusal:

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import contextlib
+import contextvars
 import datetime as dt
 import io
 import sys
@@ -16,9 +17,10 @@ from exprlang import EvaluationError, FormulaError, InvalidFormula, Limits
 from exprlang._bridge.errors import from_exception
 from exprlang._bridge.guest import BUILTINS, PRELOADED_MODULES, guest_functions, offered_members
 from exprlang._bridge.quoting import PYTHON, shorten
-from restricted.guardrail import decimals, guards, imports, modules, names, policy
+from restricted.guardrail import dataframes, decimals, guards, imports, modules, names, policy
 from restricted.guardrail.dots import Chains, as_result, read_dot
 from restricted.guardrail.names import Role
+from restricted.guardrail.packages import view_of
 from restricted.guardrail.refusal import Refusal
 from restricted.guardrail.scopes import Scopes
 from restricted.guardrail.source import FILENAME, Source
@@ -53,6 +55,7 @@ class Program:
         optional: Collection[str] = (),
         joined: bool = False,
         limits: Limits = _DEFAULT_LIMITS,
+        packages: Collection[str] = (),
     ) -> None:
         self._source, self._dots = Source(source, joined=joined), dots
         self._missing_is_none, self._decimal = missing_is_none, decimal
@@ -61,10 +64,15 @@ class Program:
         functions |= {"field": self._field, "print": _print, "type": guards.type_of}
         rewriting = decimals.Rewriting(self._source, limits) if decimal else None
         chains = partial(Chains, optional=frozenset(optional), lenient=missing_is_none) if dots else None
-        self._code, self._fields = _compile(self._source, frozenset(functions), rewriting, chains)
+        self._code, self._fields = _compile(self._source, frozenset(functions), rewriting, chains, packages)
         views = modules.views_with({"time": clock.members(now), **(decimals.MEMBERS if decimal else {})})
         self._builtins = _builtins(functions | decimals.FUNCTIONS if decimal else functions, views, now)
         self._builtins[policy.METHOD] = partial(guards.uncalled_method, lambda: self._row)
+        self._builtins[policy.PACKAGE] = partial(view_of, packages)
+        # A package imports parts of itself on first use, which the usual context forbids.
+        self._context = contextvars.Context if packages else imports.row_context
+        self._has_packages = bool(packages)
+        self._reseed = dataframes.reseeding() if packages else lambda: None
         if rewriting:
             self._builtins |= rewriting.names | {Role.TYPE.key("float"): decimals.FLOAT_TYPES}
         if missing_is_none:
@@ -78,7 +86,11 @@ class Program:
         namespace["__builtins__"] = self._builtins
         self._row = row
         try:
-            value = imports.row_context().run(FunctionType(self._code, namespace))
+            if self._has_packages:
+                self._reseed()
+            value = self._context().run(FunctionType(self._code, namespace))
+            if self._has_packages:
+                value = dataframes.as_result(value)
             return as_result(value) if self._dots else value
         except (Exception, GeneratorExit, Refusal) as error:
             if isinstance(error, MemoryError):
@@ -100,6 +112,13 @@ class Program:
             return EvaluationError(message, code="type-mismatch", hint="add a first line: import time")
         if isinstance(error, ImportError):
             return _not_loaded(error)
+        if isinstance(error, OSError) and self._has_packages:
+            hint = "a formula computes a value from its row; it cannot reach files, threads or the network"
+            return InvalidFormula(
+                f"this is not available in a formula ({error.strerror or type(error).__name__})",
+                code="not-allowed",
+                hint=hint,
+            )
         if isinstance(error, OSError) and error.filename:
             # Only the name of a zone leads to a file, and the message would show its path.
             return EvaluationError("there is no time zone of this name", code="bad-value", hint=_ZONE_HINT)
@@ -165,6 +184,7 @@ def _compile(
     functions: frozenset[str],
     rewriting: ast.NodeTransformer | None,
     find_chains: Callable[[Scopes], Chains] | None,
+    packages: Collection[str],
 ) -> tuple[CodeType, dict[str, str]]:
     """The code of a function that gives the submission's value, and the field behind each of its globals."""
     try:
@@ -176,7 +196,7 @@ def _compile(
             policy.check_scopes(scopes)
             chains = find_chains and find_chains(scopes)
             fields = names.resolve(scopes, functions, chains.roles if chains else {})
-            module = policy.Policy(chains.dots if chains else {}).node_contents_visit(ast.Module(body, []))
+            module = policy.Policy(chains.dots if chains else {}, packages).node_contents_visit(ast.Module(body, []))
             code = _as_function((rewriting.visit(module) if rewriting else module).body, scopes)
     except Refusal as refusal:
         raise source.at_node(refusal._as_error(), refusal._node) from None

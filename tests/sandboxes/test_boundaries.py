@@ -116,8 +116,7 @@ def test_a_gvisor_worker_cannot_get_round_its_memory_limit(in_gvisor):
 
 def test_a_whole_gvisor_guest_has_bounded_memory(in_gvisor):
     def fill(gibibytes):
-        flags = "flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS"
-        return f"sum(os.getrandom(1) and (m := mmap.mmap(-1, 2**26, {flags})).write(b'x' * 2**26) and not sys.path.append(m) for _ in range({int(16 * gibibytes)}))"
+        return f"len([b'x' * 2**26 for _ in range({int(16 * gibibytes)})])"
 
     assert in_gvisor(fill(0.25), memory_bytes=2**26) == [4]
     with pytest.raises(SandboxError, match="lost"):

@@ -89,12 +89,12 @@ os.system("chown -R 65534:65534 {folder}")
 os.setgroups([]); os.setgid(65534); os.setuid(65534)
 as_user = GvisorLauncher(memory_bytes=1 << 26)
 as_user._bundle, as_user._state = launcher._bundle, launcher._state
-print(as_user._runsc.is_rootless, *((each.subject, each.status) for each in as_user.diagnose()[-1:]), os.listdir(launcher._state))
+print(as_user._runsc.is_rootless, as_user.diagnose()[-1].detail, os.listdir(launcher._state))
 """
         said = subprocess.check_output(
             [sys.executable, "-c", code], env=os.environ | {"EXPRLANG_HOME": folder}, cwd="/", text=True
         )
-    assert said == "True ('gvisor guest', 'ok') []\n"
+    assert said == "True ran a formula []\n"
 
 
 def test_a_hung_guest_of_a_killed_host_is_reaped_and_a_live_engines_is_not(own_home):

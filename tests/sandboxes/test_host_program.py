@@ -42,7 +42,8 @@ def host(code, kind):
 def test_exit_without_close_leaves_nothing(kind):
     with host("warm(); print(); input()", kind) as program:
         program.stdout.readline()
-        assert (family := descendants(program.pid))
+        family = descendants(program.pid)
+        assert family
         assert program.communicate("\n", 30) == ("", "")
         assert not running(family)
 
@@ -61,7 +62,8 @@ except KeyboardInterrupt: input(); print(engine.evaluate(UPPER))
 """
     with host(code, kind) as program:
         program.stdout.readline()
-        assert (guest := descendants(program.pid)[kind == "process" :])  # The spawner stays.
+        guest = descendants(program.pid)[kind == "process" :]  # The spawner stays.
+        assert guest
         program.send_signal(signal.SIGINT)
         eventually(lambda: not running(guest))
         assert program.communicate("\n", 60) == ("A\n", "")
@@ -82,7 +84,8 @@ engine.evaluate(SPIN)
         ours = descendants()
         with host(code, kind) as program:
             child = int(program.stdout.readline())
-            assert (family := set(descendants(program.pid)) - {child})
+            family = set(descendants(program.pid)) - {child}
+            assert family
             program.kill()
             eventually(lambda: not running(family))
         assert ours[0] in running(ours)

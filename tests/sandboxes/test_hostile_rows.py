@@ -71,5 +71,5 @@ def test_the_deadline_keeps_finished_rows_and_fails_the_rest(sandbox):
 
 
 def test_a_formula_has_no_way_to_sleep(sandbox):
-    with Engine(sandbox=sandbox, cpu_seconds=10) as engine, pytest.raises(FormulaError, match="`time.sleep`"):
+    with Engine(sandbox=sandbox, cpu_seconds=10) as engine, pytest.raises(FormulaError, match=r"`time\.sleep`"):
         engine.evaluate("import time\ntime.sleep(3600)")

@@ -110,18 +110,19 @@ def test_the_memory_limit_is_what_a_submission_may_allocate():
 
 
 def test_deep_recursion_never_harms_a_host_with_small_stacks():
-    code = """
+    source = "import json\ndef f(n): return n and list(map(f, [n - 1]))[0] + 1\nf(n) if n else json.loads('[' * 10**6)"
+    code = f"""
 import threading, escalate
 threading.stack_size(1 << 18)
 def ask():
     with escalate.Engine(sandbox="wasm", cpu_seconds=60) as engine:
-        formula = engine.compile("import json\\ndef f(n): return n and list(map(f, [n - 1]))[0] + 1\\nf(n) if n else json.loads('[' * 10**6)")
-        print(*(getattr(each, "code", each) for each in formula.evaluate_many([{"n": 900}, {"n": 10**6}, {"n": 0}, {"n": 3}], return_errors=True)))
+        rows = [dict(n=n) for n in (900, 10**6, 0, 3)]
+        for each in engine.compile({source!r}).evaluate_many(rows, return_errors=True):
+            print(getattr(each, "code", each))
 threading.Thread(target=ask).start()
 """
-    assert re.fullmatch(
-        "900 limit-depth (limit-depth|crashed) 3\n", subprocess.check_output([sys.executable, "-c", code], text=True)
-    )
+    said = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert re.fullmatch("900\nlimit-depth\n(limit-depth|crashed)\n3\n", said)
 
 
 def test_ctrl_c_that_reaches_the_child_is_left_to_the_host(started):
@@ -152,7 +153,11 @@ def test_it_needs_no_posix():
 
 def test_nor_does_its_child(monkeypatch):
     hiding = Path(__file__).parents[1] / "packaging/without_posix.py"
-    code = f"sys.argv = ['', {launcher._AGENT!r}, *sys.argv[1:]]; sys.path.insert(0, ''); exec(open({str(hiding)!r}).read())"
+    code = f"""
+sys.argv[1:1] = [{launcher._AGENT!r}]
+sys.path.insert(0, "")
+exec(open({str(hiding)!r}).read())
+"""
     monkeypatch.setattr(launcher, "_AGENT", code)
     guest = launcher.WasmLauncher(memory_bytes=1 << 26).launch()
     guest.destroy()
@@ -161,7 +166,11 @@ def test_nor_does_its_child(monkeypatch):
 
 
 def test_a_child_that_floods_is_cut_off(monkeypatch):
-    flood = "from restricted import wire\nos.write(1, wire.greeting([])); os.read(0, 1)\nwhile True: os.write(1, b'V' * 2**16)"
+    flood = """
+from restricted import wire
+os.write(1, wire.greeting([])), os.read(0, 1)
+while True: os.write(1, b"V" * 2**16)
+"""
     monkeypatch.setattr(launcher, "_AGENT", flood)
     with pytest.raises(SandboxError, match="over its cap"):
         outcomes(UPPER, [{}])

@@ -1,6 +1,5 @@
 """`exprlang check`: the mistakes in formulas and in files of them, without running any."""
 
-from escalate._cli.options.shared import ModulesOption
 import json
 import os
 import re
@@ -17,6 +16,7 @@ from escalate._cli.options.shared import (
     DecimalOption,
     DotsOption,
     JsonOption,
+    ModulesOption,
     SandboxOption,
     open_engine,
 )

@@ -14,7 +14,9 @@ from escalate._sandboxes.guest import Finding
 _TRIAL_MEMORY_BYTES = 256 << 20
 
 
-def doctor(sandbox: SandboxOption = DEFAULT_SANDBOX, modules: ModulesOption = None, as_json: JsonOption = False) -> None:
+def doctor(
+    sandbox: SandboxOption = DEFAULT_SANDBOX, modules: ModulesOption = None, as_json: JsonOption = False
+) -> None:
     """Try each sandbox and say how to fix what fails. Exits 0 if the chosen one works, else 3."""
     try:
         kinds.kind_named(sandbox)

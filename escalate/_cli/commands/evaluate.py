@@ -1,6 +1,5 @@
 """`exprlang eval`: one formula on one row."""
 
-from escalate._cli.options.shared import ModulesOption
 import sys
 
 from escalate._cli.options.row import FormulaArgument, RowOption, SetOption, read_fields
@@ -9,6 +8,7 @@ from escalate._cli.options.shared import (
     DecimalOption,
     DotsOption,
     JsonOption,
+    ModulesOption,
     SandboxOption,
     open_engine,
 )

@@ -1,6 +1,5 @@
 """`exprlang explain`: the value of each part of one formula on one row."""
 
-from escalate._cli.options.shared import ModulesOption
 import json
 
 import typer
@@ -11,6 +10,7 @@ from escalate._cli.options.shared import (
     DecimalOption,
     DotsOption,
     JsonOption,
+    ModulesOption,
     SandboxOption,
     open_engine,
 )

@@ -1,12 +1,11 @@
 """`exprlang serve`: the HTTP service."""
 
-from escalate._cli.options.shared import ModulesOption
 import importlib.util
 from typing import Annotated, Any
 
 import typer
 
-from escalate._cli.options.shared import DEFAULT_SANDBOX, SandboxOption
+from escalate._cli.options.shared import DEFAULT_SANDBOX, ModulesOption, SandboxOption
 from escalate._cli.output.messages import UsageError, reported
 from escalate._extras import install_command
 from escalate._sandboxes import is_url

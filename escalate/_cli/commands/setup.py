@@ -11,7 +11,7 @@ from escalate._errors import SandboxError
 from escalate._sandboxes import kinds
 from escalate._sandboxes.guest import Prepared
 from escalate._sandboxes.kinds.firecracker.download import SetupFailed
-from escalate._sandboxes.kinds.firecracker.home import Home, is_root
+from escalate._sandboxes.kinds.firecracker.home import Home, is_jailed
 from escalate._sandboxes.kinds.firecracker.host import check_jailer
 from escalate._sandboxes.kinds.firecracker.install import LocalFiles, install
 from escalate._sandboxes.kinds.firecracker.launcher import guest_image
@@ -48,7 +48,7 @@ def setup(
         return
     if jailer and not firecracker:
         raise typer.BadParameter("--jailer needs --firecracker, of the same version")
-    if firecracker and not jailer and is_root():
+    if firecracker and not jailer and is_jailed():
         raise typer.BadParameter("root runs Firecracker under its jailer, so --firecracker needs --jailer")
     if modules and not kernel:
         raise typer.BadParameter("--modules needs the --kernel that they were built for")
@@ -66,7 +66,6 @@ def setup(
 
 def _prepare(sandbox: str, modules: tuple[str, ...]) -> None:
     launcher = kinds.launcher_for(sandbox, memory_bytes=_ANY_MEMORY_BYTES, modules=modules)
-    tell(
-        f"The guest is in {launcher.prepare(tell)}" if isinstance(launcher, Prepared) else "There is nothing to build."
-    )
+    if isinstance(launcher, Prepared):
+        tell(f"The guest is in {launcher.prepare(tell)}")
     tell(f"Run `exprlang doctor --sandbox {sandbox}` to start a guest.")

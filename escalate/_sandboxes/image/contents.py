@@ -46,7 +46,12 @@ def guest_layers(kernel_modules: Sequence[Path] = (), *, modules: Sequence[str] 
 
     `modules` are installed packages for submissions to import.
     """
-    return [_runtime_layer(), *([_package_layer(modules)] if modules else []), _own_layer(), _kernel_layer(kernel_modules)]
+    return [
+        _runtime_layer(),
+        *([_package_layer(modules)] if modules else []),
+        _own_layer(),
+        _kernel_layer(kernel_modules),
+    ]
 
 
 def _runtime_layer() -> Layer:
@@ -106,7 +111,9 @@ def _packages(modules: Sequence[str], installed: dict[str, Path]) -> Iterator[En
     yield Entry(PACKAGE_LIST.lstrip("/"), "\n".join(modules).encode())
     yield from _as_imported(files)
     own = {file.resolve() for file in files.values()}  # Those are found beside the module that needs them.
-    yield from _shared({name: path for name, path in _libraries_of(files.values()).items() if path.resolve() not in own})
+    yield from _shared(
+        {name: path for name, path in _libraries_of(files.values()).items() if path.resolve() not in own}
+    )
 
 
 def _libraries_of(files: Iterable[Path]) -> dict[str, Path]:

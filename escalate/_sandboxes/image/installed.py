@@ -18,7 +18,8 @@ _ONLY_FOR_AN_EXTRA = re.compile(r";.*\bextra\b")
 
 def installed_files(modules: Iterable[str]) -> dict[str, Path]:
     """Each file that a guest needs to import the top-level `modules`, by its path below `site-packages`."""
-    providers, found = metadata.packages_distributions(), {}
+    providers = metadata.packages_distributions()
+    found: dict[str, Path] = {}
     for module in modules:
         found |= _files_of_module(module)
     for distribution in _with_requirements(name for module in modules for name in providers.get(module, ())):

@@ -49,9 +49,7 @@ def checked_modules(name: str, modules: Iterable[str]) -> tuple[str, ...]:
         raise TypeError(f'modules must be a list of names, such as ["numpy"], not {modules!r}')
     for module in given:
         if not (module.isidentifier() and module.isascii()):
-            raise ValueError(
-                f"{module!r} is not the name of a top-level module, such as 'numpy'"
-            )
+            raise ValueError(f"{module!r} is not the name of a top-level module, such as 'numpy'")
     if is_url(name):
         return tuple(sorted(set(given)))
     if not getattr(kind_named(name), "TAKES_MODULES", False) and given:

@@ -1,6 +1,7 @@
 """The modules that a submission may import, and the members of each that a guest offers."""
 
 import importlib
+from collections.abc import Iterable
 from functools import cache
 from types import ModuleType
 
@@ -113,5 +114,5 @@ def module_members(module: str) -> frozenset[str]:
     return frozenset(name for name in names if not isinstance(vars(real).get(name), ModuleType)) | {"__name__", *parts}
 
 
-def modules_hint() -> str:
-    return f"the modules are {', '.join(sorted(MODULES - PACKAGES))}"
+def modules_hint(installed: Iterable[str] = ()) -> str:
+    return f"the modules are {', '.join(sorted({*MODULES, *installed} - PACKAGES))}"

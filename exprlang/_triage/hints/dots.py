@@ -19,10 +19,12 @@ from exprlang._triage.tree import Node
 
 _SURELY_A_SLIP = 0.85
 
+_USUAL_NAMES = {"np": "numpy", "pd": "pandas"}
+
 
 class DotErrors:
-    def __init__(self, text: Text, dots: Dots, functions: Collection[str]) -> None:
-        self._text, self._dots, self._functions = text, dots, functions
+    def __init__(self, text: Text, dots: Dots, functions: Collection[str], packages: Collection[str]) -> None:
+        self._text, self._dots, self._functions, self._packages = text, dots, functions, packages
 
     def explain(self, node: Node) -> InvalidFormula:
         owner, name = node.parts[0].ungrouped(), node.name
@@ -42,6 +44,10 @@ class DotErrors:
         if owner in MODULES and node.name in offered_members(owner) and (node.is_called or declared.is_vague):
             module = inner if (inner := f"{owner}.{name}") in MODULES else owner
             message, hint = f"the module `{module}` is not imported", f"add a first line: import {module}"
+            return self._text.mistake(node, message, hint, code="dot-on-field")
+        if (package := _USUAL_NAMES.get(owner, owner)) in self._packages and declared.is_vague:
+            statement = f"import {package}" + f" as {owner}" * (owner != package)
+            message, hint = f"the module `{package}` is not imported", f"add a first line: {statement}"
             return self._text.mistake(node, message, hint, code="dot-on-field")
         if self._dots.is_foreign_module(node.parts[0]):
             instead = node.name.lower() if node.name.lower() in self._functions else None
