@@ -84,6 +84,14 @@ def test_a_filter_on_pivot_root_is_blamed_and_not_the_kernel():
 
 
 @pytest.mark.vm
+def test_too_low_a_limit_on_open_files_gets_its_own_fix():
+    findings, error = examine(["prlimit", "--nofile=1024", *keeping(CAPABILITIES)])
+    assert "ulimit -n 2048" in findings["jailer"].fix
+    assert "ulimit -n 2048" in error
+    assert "RUST_BACKTRACE" not in error
+
+
+@pytest.mark.vm
 def test_with_the_jailer_off_root_needs_no_capability_and_is_warned():
     findings, error = examine(keeping([]), EXPRLANG_JAILER="off")
     assert (failures(findings), error) == ([], "")

@@ -1,6 +1,7 @@
 """Whether this root can make a jail. Root in a container often cannot."""
 
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ CAPABILITIES = {"SYS_ADMIN": 21, "MKNOD": 27, "CHOWN": 0, "SETUID": 7, "SETGID":
 
 _ALL_IDS = ["0", "0", "4294967295"]
 _TRIAL_MEMORY_BYTES = 128 << 20
+_RUST_NOISE = re.compile(r"panicked at \S+:$|RUST_BACKTRACE")
 _UNJAILED = "Or set EXPRLANG_JAILER=off, to run Firecracker as root with no jail and no cgroup limits."
 _FORBIDDEN = (
     "The jailer needs unshare, mount, pivot_root and mknod. Give a container `--security-opt seccomp=unconfined "
@@ -55,7 +57,8 @@ def refused_jail(home: Home, timeout: float) -> Finding | None:
         vmm.start(memory_limit=_TRIAL_MEMORY_BYTES, arguments=["--version"])
         if (status := vmm.process.wait(timeout)) == 0:
             return None
-        words = " ".join(output.tail(vmm.output())) or f"it ended with status {status}"
+        lines = [line for line in output.tail(vmm.output()) if not _RUST_NOISE.search(line)]
+        words = " ".join(lines) or f"it ended with status {status}"
     except subprocess.TimeoutExpired:
         return None  # Slow is not refused, and the boot has its own words for that.
     finally:
@@ -68,9 +71,9 @@ def _fix_for(words: str, status: int, home: Home) -> str:
         return f"Free some space on the disk that holds {home.path}."
     if "cgroup" in words.lower():
         return "Mount the cgroups writable, or set EXPRLANG_CGROUPS=off to run guests without their limits."
-    if "rlimit" in words.lower():
+    if "number of file descriptors" in words:
         return "Allow 2,048 open files: `ulimit -n 2048`, or give a container `--ulimit nofile=2048`."
-    if status < 0 or re.search("unshare|mount|pivot|mknod|not permitted|denied", words, re.IGNORECASE):
+    if status == -signal.SIGSYS or re.search("unshare|mount|pivot|mknod|not permitted|denied", words, re.IGNORECASE):
         return _FORBIDDEN
     return "Run `exprlang setup` again. Files of your own must be a static Firecracker and the jailer of its version."
 
