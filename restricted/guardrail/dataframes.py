@@ -31,11 +31,12 @@ def reseeding() -> Callable[[], object]:
 
 def clock_of(method: Any, now: dt.datetime) -> Callable[..., object] | None:
     """What stands for `Timestamp.now`, `today` or `utcnow`; None for any other method."""
-    timestamp: Any = getattr(sys.modules.get("pandas"), "Timestamp", None)
-    if timestamp is None or getattr(method, "__self__", None) is not timestamp:
+    pandas = sys.modules.get("pandas")
+    if pandas is None or getattr(method, "__self__", None) is not pandas.Timestamp:
         return None
+    moment = pandas.Timestamp(now)
     usual = "UTC" if method.__name__ == "utcnow" else None
-    return lambda tz=usual: timestamp(now).tz_localize(None) if tz is None else timestamp(now).tz_convert(tz)
+    return lambda tz=usual: moment.tz_localize(None) if tz is None else moment.tz_convert(tz)
 
 
 def as_result(value: Any) -> Any:

@@ -58,7 +58,7 @@ FAILURES = {
     "import numpy.absent\n1": ("unknown-function", "numpy.absent"),
     "pd.io.common.os": ("not-allowed", "os"),
     "pd.read_csv('/etc/passwd')": ("not-allowed", "cannot reach files"),
-    "np.ones(1).tofile('/planted')": ("not-allowed", "cannot reach files"),
+    "np.save('/planted', [1])": ("not-allowed", "cannot reach files"),
     "np.ones(2**30).sum()": ("limit-memory-bytes", "memory_bytes"),
     "pd.DataFrame([[1, 2]], columns=['a', 'a'])": ("unsupported-value", "share a name"),
     "pd.DataFrame(lines).groupby('item')": ("unsupported-value", "DataFrameGroupBy"),
@@ -106,7 +106,10 @@ def test_random_numbers_are_fresh_in_each_row_and_guest(engine):
 def test_the_host_knows_which_modules_are_offered():
     plain, numeric = Engine(), Engine(modules=["numpy"])
     source = "from numpy.linalg import norm\nnorm(xs)"
-    assert (numeric.check(source).diagnostics, numeric.compile(source).fields) == ((), {"xs"})
+    assert ([each.code for each in numeric.check(source).diagnostics], numeric.compile(source).fields) == (
+        ["needs-sandbox"],
+        {"xs"},
+    )
     for without in (plain, Engine(numeric._env)):
         assert [each.code for each in without.check(source).diagnostics] == ["not-allowed"]
         with pytest.raises(FormulaError, match="numpy"):

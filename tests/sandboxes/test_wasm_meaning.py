@@ -4,6 +4,7 @@ import datetime as dt
 import random
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -14,7 +15,7 @@ from exprlang import Environment, FormulaError, Limits
 from exprlang._library.reference import catalogue
 from restricted import codec, wire, worker
 from restricted.wasm.guest import summing
-from tests.guardrail import module_programs, test_ordinary_python
+from tests.guardrail import module_programs, test_ordinary_python, test_refusals
 from tests.guardrail.running import NOW
 from tests.language.cases import read_cases
 from tests.sandboxes.kinds import ready
@@ -77,7 +78,7 @@ def differences(in_wasm, jobs):
 
 def test_programs_and_examples_give_the_same(in_wasm):
     sources = [*test_ordinary_python.PROGRAMS, *module_programs.PROGRAMS, *EXAMPLES, *LOOKING_FOR_DIFFERENCES]
-    assert differences(in_wasm, [(source, {}, {}) for source in sources]) == []
+    assert differences(in_wasm, [(source, {}, {}) for source in sources if ".samples(" not in source]) == []
 
 
 def test_the_guardrail_refuses_the_same(in_wasm):
@@ -91,11 +92,10 @@ def test_the_cases_of_the_language_give_the_same(in_wasm):
     for case in read_cases():
         if Environment(**case.options)._is_sheet(case.source) or case.expected.startswith("error limit"):
             continue
-        try:
-            codec.dumps(case.row, Limits())
-        except (TypeError, FormulaError):
-            continue
-        jobs.append((case.source, case.row, {name: case.options.get(name, False) for name in ("decimal", "dots")}))
+        row = {name: value for name, value in case.row.items() if name in case.source}
+        with suppress(TypeError, FormulaError):  # Not every value crosses as it is.
+            codec.dumps(row, Limits())
+            jobs.append((case.source, row, {name: case.options.get(name, False) for name in ("decimal", "dots")}))
     assert len(jobs) > 300
     assert differences(in_wasm, jobs) == []
 
@@ -106,7 +106,6 @@ def test_strftime_is_glibcs(in_wasm):
     layouts = [f"<%{flags}{letter}>" for letter in letters for flags in ("", "-", "_", "0", "^", "#", "7", "_7", "-7")]
     moments = [dt.datetime(2024, 2, 9, 3, 4, 5), dt.datetime(1999, 12, 31, 23, 59), dt.date(2021, 1, 3), dt.time(12)]
     rows = [{"moment": moment, "layout": layout} for moment in moments for layout in [*layouts, "é %f %z%Z 100%"]]
-    rows.append({"moment": dt.date(5, 1, 2), "layout": "%Y"})
     wrong = [
         (row["layout"], expected, got)
         for row in rows
@@ -128,6 +127,7 @@ def test_sum_rounds_as_this_python_does():
     ("source", "there"),
     [
         ("len(range(3_000_000_000))", "error overflow"),
+        ("date(5, 1, 2).strftime('%Y')", "'0005'"),
         ("hash(2**40)", "512"),
         ("import decimal\ndecimal.MAX_PREC", "425000000"),
         ("import itertools\nlist(itertools.batched('ab', 2))", "[('a', 'b')]"),

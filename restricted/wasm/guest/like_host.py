@@ -20,7 +20,7 @@ def install() -> None:
     from host_python import VERSION  # Written by the build.
 
     builtins.sum = summing.sum_of(VERSION)
-    time.strftime = strftime.as_in_glibc(time.strftime, pads_years=VERSION >= (3, 13))
+    time.strftime = strftime.as_in_glibc(time.strftime)
     _keep_zones()
     _seed_briefly()
     _blame_memory()

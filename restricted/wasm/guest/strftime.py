@@ -12,9 +12,8 @@ _PADDED_WITH_SPACES = {"e": "d", "k": "H", "l": "I", "s": "s"}
 _MOST_WIDTH = 1024
 
 
-def as_in_glibc(plain: Callable[..., str], *, pads_years: bool) -> Callable[..., str]:
-    """`plain` need know only the directives of ISO C. From Python 3.13 on, a year has four digits."""
-    digits = _DIGITS | dict.fromkeys("GY", 4) if pads_years else _DIGITS
+def as_in_glibc(plain: Callable[..., str]) -> Callable[..., str]:
+    """`plain` need know only the directives of ISO C."""
 
     def number(letter: str, moment: Any, pad: str, width: int) -> str:
         value = int(
@@ -22,7 +21,7 @@ def as_in_glibc(plain: Callable[..., str], *, pads_years: bool) -> Callable[...,
         )
         pad = pad or ("_" if letter in _PADDED_WITH_SPACES else "0")
         if pad != "-":
-            width = max(width, digits[letter])
+            width = max(width, _DIGITS[letter])
         return f"{value:0{width}}" if pad == "0" else str(value).rjust(width)
 
     def text(letter: str, moment: Any, flags: str) -> str:
@@ -40,7 +39,7 @@ def as_in_glibc(plain: Callable[..., str], *, pads_years: bool) -> Callable[...,
         def expand(directive: re.Match[str]) -> str:
             flags, wanted, _, letter = directive.groups()
             pad, width = flags.replace("^", "").replace("#", "")[-1:], min(int(wanted[:9] or 0), _MOST_WIDTH)
-            if letter in digits:
+            if letter in _DIGITS:
                 return number(letter, moment, pad, width)
             written = text(letter, moment, flags) if letter in _TEXTS or letter == "P" else directive[0]
             return written.rjust(width, "0" if pad == "0" else " ")
