@@ -2,9 +2,7 @@
 
 import csv
 import runpy
-import subprocess
 import sys
-import sysconfig
 import time
 from datetime import date
 from pathlib import Path
@@ -42,13 +40,21 @@ def read_orders():
 
 
 def choose_sandbox():
-    doctor = [Path(sysconfig.get_path("scripts"), "exprlang"), "doctor", "--sandbox", "firecracker"]
-    if subprocess.run(doctor, capture_output=True).returncode == 0:
-        console.print("Sandbox: firecracker, one microVM for each job.")
-        return "firecracker"
-    console.print("Sandbox: process, which shares this machine's kernel.")
-    console.print("Firecracker does not work here yet; `exprlang doctor` says why.")
-    return "process"
+    """An engine never falls back by itself, so a program that wants to must name both."""
+    try:
+        try_sandbox("firecracker")
+    except escalate.SandboxUnavailable:
+        console.print("Sandbox: wasm, one WebAssembly instance for each job.")
+        console.print("Firecracker does not work here yet; `exprlang doctor` says why.")
+        return try_sandbox("wasm")
+    console.print("Sandbox: firecracker, one microVM for each job.")
+    return "firecracker"
+
+
+def try_sandbox(name):
+    with escalate.Engine(sandbox=name, warm=0) as engine:
+        engine.evaluate("'a'.upper()")
+    return name
 
 
 def compute(engine, orders):

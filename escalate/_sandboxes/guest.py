@@ -23,6 +23,14 @@ class Guest(Protocol):
         """In a forked child: close the inherited descriptors, and leave the parent's guest alone."""
 
 
+@runtime_checkable
+class Talkative(Protocol):
+    """A guest that can say why it was lost."""
+
+    def last_words(self) -> str:
+        """Bounded, and safe for a log. This may destroy the guest."""
+
+
 class Launcher(Protocol):
     """Starts guests."""
 

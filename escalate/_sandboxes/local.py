@@ -1,6 +1,7 @@
 """A sandbox on this machine: one job, one guest, always destroyed."""
 
 import functools
+import textwrap
 import time
 import weakref
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from escalate._errors import SandboxError
 from escalate._sandboxes import Counts
 from escalate._sandboxes.cancellation import Cancellation
+from escalate._sandboxes.guest import Talkative
 from escalate._sandboxes.kinds import kind_named, launcher_for
 from escalate._sandboxes.pool import Claim, Pool
 from restricted.wire import Job
@@ -38,9 +40,12 @@ class LocalSandbox:
             hang_up = functools.partial(exchange.hang_up, channel)
             with cancellation.on_cancel(hang_up), pool.closing.on_cancel(hang_up):
                 reply = exchange.run_job(channel, job, self._isolation)
-        except SandboxError:
+        except SandboxError as error:
             pool.check_open()
             cancellation.check()
+            if isinstance(error.__cause__, OSError) and isinstance(claim.guest, Talkative):  # It was lost.
+                words = textwrap.indent(claim.guest.last_words(), "    ")
+                raise SandboxError(f"{error}\n{words}".rstrip()) from error.__cause__
             raise
         finally:
             pool.release(claim)

@@ -31,10 +31,10 @@ def reseeding() -> Callable[[], object]:
 
 def clock_of(method: Any, now: dt.datetime) -> Callable[..., object] | None:
     """What stands for `Timestamp.now`, `today` or `utcnow`; None for any other method."""
-    pandas = sys.modules.get("pandas")
-    if pandas is None or getattr(method, "__self__", None) is not pandas.Timestamp:
+    owner: Any = getattr(method, "__self__", None)
+    if "pandas" not in sys.modules or owner is not sys.modules["pandas"].Timestamp:
         return None
-    moment = pandas.Timestamp(now)
+    moment = owner(now)
     usual = "UTC" if method.__name__ == "utcnow" else None
     return lambda tz=usual: moment.tz_localize(None) if tz is None else moment.tz_convert(tz)
 

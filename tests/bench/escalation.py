@@ -28,11 +28,11 @@ def warm_call_milliseconds(engine):
     return call_milliseconds(engine)
 
 
-def batch_seconds(count):
+def batch_seconds(count, sandbox="process"):
     """On a new engine, so that starting and closing count too."""
     rows = [{"name": f"ada lovelace {n}"} for n in range(count)]
     began = time.perf_counter()
-    with Engine(sandbox="process") as engine:
+    with Engine(sandbox=sandbox) as engine:
         values = list(engine.compile(SOURCE).evaluate_many(rows))
     elapsed = time.perf_counter() - began
     if values != [row["name"].title() for row in rows]:

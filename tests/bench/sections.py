@@ -19,6 +19,7 @@ from tests.bench.bounds import bounds
 from tests.bench.everyday import DOTTED, EVERYDAY
 from tests.bench.memory import memory, tenants
 from tests.bench.report import Figure, table
+from tests.bench.sandboxes import sandboxes
 from tests.bench.tables import tables
 from tests.bench.timing import Entrant, calls, race
 from tests.bench.workloads import CORE, DECLARED, FLAT, SHEET, WrongResult
@@ -205,6 +206,6 @@ SECTIONS = {
     each.__name__: each
     for each in (
         *(core, declared, cached, tenants, first, many, wide, startup),
-        *(everyday, dots, sheet, tables, memory, bounds),
+        *(everyday, dots, sheet, tables, memory, bounds, sandboxes),
     )
 }

@@ -16,7 +16,7 @@ def test_the_manuals_files_are_valid(toml):
 
 def test_the_demo_shows_both_tiers_and_names_its_sandbox():
     shown = subprocess.check_output([sys.executable, ROOT / "docs/examples/demo.py"], encoding="utf-8", timeout=300)
-    assert re.match(r"Sandbox: (process|firecracker)", shown)
+    assert re.match(r"Sandbox: (wasm|firecracker)", shown)
     assert re.findall(r"(fast|sandbox) +[\d,.]+ ms", shown) == ["fast", "fast", "fast", "sandbox"]
     assert re.search(r"1003 +849.97 +chase +OFFICE CHAIR x4 +Chen, Wei", shown)
     assert "error[unknown-field]" in shown

@@ -19,6 +19,7 @@ WORKER = f"http://{SERVER}"
 NOT_RUN = {
     r"(\S*/)?(python3? -m )?pip install ": "installs packages",
     r"git clone |cd |python3? -m venv |(\.|source) \S+/activate": "prepares a checkout or an environment",
+    r"podman (build|run) ": "needs a container engine and a base image",
     r"make ": "installs packages, and may run these tests",
     r"(sudo )?exprlang (setup|doctor)\b": "needs the download, or KVM",
     r"exprlang serve\b": "takes a fixed port, and never ends",

@@ -84,7 +84,7 @@ V(1) >= V(2), V(1) <= V(1), V(2).twice""",
     "import math\nmath.factorial(3000) // math.factorial(1500) % 1000003, len(str(7**4000)), int('1' * 4000) % 7",
     "import statistics as s\ns.NormalDist().inv_cdf(0.5), s.mean([1, 2]), s.stdev([1, 3]), s.quantiles([1, 2, 3]), "
     "s.correlation([1, 2], [2, 4]), s.harmonic_mean([1, 1]), s.geometric_mean([1, 1]), "
-    "s.NormalDist().samples(1, seed=1)",
+    "len(s.NormalDist().samples(1, seed=1))",
     "import collections as c, random\nrandom.seed('a')\nc.Counter('aab').most_common(1), random.random(), "
     "dict(c.ChainMap({1: 2}).copy()), list(c.OrderedDict(a=1).items())",
     "import fractions, re, textwrap\nformat(float(fractions.Fraction('1/4')), 'n'), textwrap.dedent(' a'), "

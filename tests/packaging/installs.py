@@ -37,8 +37,8 @@ class User:
     def exprlang(self, *arguments, status=0):
         return self.run("venv/bin/exprlang", *arguments, status=status)
 
-    def follow_hint(self, *arguments):
-        refusal = self.exprlang(*arguments, status=2).stderr
+    def follow_hint(self, *arguments, status=2):
+        refusal = self.exprlang(*arguments, status=status).stderr
         self.run("sh", "-c", re.search(r"hint: run (.*)", refusal)[1])
 
 
@@ -62,6 +62,10 @@ def test_a_new_user_runs_the_main_job_and_adds_each_extra(python, origin, home):
 
     assert_computed(table, user.exprlang("run", table, *SPREAD, *LABEL, "--sandbox", "process").stdout)
     assert "--sandbox process" in user.exprlang("run", table, *SPREAD, *LABEL, status=3).stderr
+
+    in_wasm = ("run", table, *SPREAD, *LABEL, "--sandbox", "wasm")
+    user.follow_hint(*in_wasm, status=3)
+    assert_computed(table, user.exprlang(*in_wasm).stdout)
 
     user.follow_hint("serve", "--port", "0")
     user.run("venv/bin/python", "-c", "import escalate._service.server")

@@ -19,6 +19,8 @@ EXTRAS = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(
         (["serve", "--port", "0"], "server"),
         (["run", "weather.csv", *SPREAD, "-o", "out.xlsx"], "xlsx"),
         (["run", "in.xlsx", *SPREAD], "xlsx"),
+        (["eval", "'a'.upper()", "--sandbox", "wasm"], "wasm"),
+        (["setup", "--sandbox", "wasm"], "wasm"),
     ],
 )
 def test_the_wheel_alone_names_the_command(wheel_venv, tmp_path, arguments, extra):
@@ -27,7 +29,7 @@ def test_the_wheel_alone_names_the_command(wheel_venv, tmp_path, arguments, extr
     command = [wheel_venv / "bin/exprlang", *arguments]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
 
-    assert done.returncode == 2, done.stderr
+    assert done.returncode == (3 if extra == "wasm" else 2), done.stderr
     command = shlex.split(re.search(r"hint: run (.*)", done.stderr)[1])
     assert command[:4] == [str(wheel_venv / "bin/python"), "-m", "pip", "install"]
     assert list(map(_without_floor, command[4:])) == list(map(_without_floor, EXTRAS[extra]))

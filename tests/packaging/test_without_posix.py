@@ -1,4 +1,4 @@
-"""All but the local sandboxes works where there is no POSIX."""
+"""All but the sandboxes of Linux works where there is no POSIX."""
 
 import subprocess
 import sys

@@ -6,6 +6,7 @@ import os
 import select
 import signal
 import socket
+import subprocess
 import sys
 import time
 
@@ -31,6 +32,7 @@ if __name__ == "__main__":
     sys.modules.update(dict.fromkeys(MODULES.split()))
     sys.modules["numpy"] = None  # It too goes by the platform's name, and openpyxl does without it.
     socket.socketpair = functools.partial(socket.socketpair, socket.AF_UNIX)  # Windows has its own.
+    subprocess.Popen.kill = lambda self, number=signal.SIGKILL: self.send_signal(number)  # Likewise.
     os.process_cpu_count = os.cpu_count  # As on Windows.
     for module, names in NAMES.items():
         for name in names.split():

@@ -15,6 +15,7 @@ from tests.sandboxes.kinds import launcher_class, ready
 UNGUARDED = Path(__file__).with_name("unguarded")
 SECRET = "planted-on-the-host"
 FILES = "[os.path.join(top, name) for top, _, names in os.walk('/') if top[:5] != '/proc' for name in names]"
+OF_GVISOR = ("/init", "/dev/", "/sys/")
 
 pytestmark = pytest.mark.usefixtures("started")
 
@@ -62,7 +63,7 @@ def test_no_file_or_variable_of_the_host_is_there(run, tmp_path):
     assert eval(reading) == SECRET
     read, files, variables = run(reading, FILES, "str([os.environ, sys.argv, sys.path, sys.prefix])")
     assert read == "FileNotFoundError"
-    assert [path for path in files if not path.startswith(("/usr/lib/", "/usr/bin/python3", "/lib", "/dev/"))] == []
+    assert [path for path in files if not path.startswith(("/usr/lib/", "/usr/bin/python3", "/lib", *OF_GVISOR))] == []
     assert [path for path in files if "/escalate/" in path] == []
     for trace in (SECRET, os.environ["PATH"], str(Path.cwd()), str(Path.home()) + "/", "/exprlang/"):
         assert trace not in variables

@@ -27,6 +27,14 @@ needs_root = pytest.mark.skipif(not is_root(), reason="needs root")
 DRAW = "import random, uuid\n[random.random(), str(uuid.uuid4())]"
 
 
+def test_doctor_runs_a_formula():
+    ready("gvisor"), ready("wasm")
+    report = json.loads(exprlang("doctor", "--sandbox", "gvisor", "--json").stdout)
+    first, *_, last = report["sandboxes"]["gvisor"]["findings"]
+    assert (report["ok"], first["subject"], last["detail"]) == (True, "version", "ran a formula")
+    assert report["sandboxes"]["wasm"]["findings"][-1]["detail"] == "ran a formula"
+
+
 @pytest.fixture(scope="module")
 def own_home():
     ready("gvisor")
@@ -123,14 +131,6 @@ def test_a_hung_guest_of_a_killed_host_is_reaped_and_a_live_engines_is_not(own_h
 )
 def test_an_old_runsc_gets_a_warning(banner, status):
     assert Runsc(Path("runsc"), banner, False).check_version(dt.date(2026, 12, 1)).status == status
-
-
-def test_doctor_runs_a_formula():
-    ready("gvisor"), ready("wasm")
-    report = json.loads(exprlang("doctor", "--sandbox", "gvisor", "--json").stdout)
-    first, *_, last = report["sandboxes"]["gvisor"]["findings"]
-    assert (report["ok"], first["subject"], last["detail"]) == (True, "version", "ran a formula")
-    assert report["sandboxes"]["wasm"]["findings"][-1]["detail"] == "ran a formula"
 
 
 def test_without_runsc_the_error_says_where_to_get_it(monkeypatch, tmp_path):

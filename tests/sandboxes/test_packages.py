@@ -106,8 +106,8 @@ def test_random_numbers_are_fresh_in_each_row_and_guest(engine):
 def test_the_host_knows_which_modules_are_offered():
     plain, numeric = Engine(), Engine(modules=["numpy"])
     source = "from numpy.linalg import norm\nnorm(xs)"
-    assert ([each.code for each in numeric.check(source).diagnostics], numeric.compile(source).fields) == (
-        ["needs-sandbox"],
+    assert (numeric.check(source).ok, numeric.compile(source).fields) == (
+        True,
         {"xs"},
     )
     for without in (plain, Engine(numeric._env)):

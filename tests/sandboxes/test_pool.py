@@ -136,8 +136,9 @@ def test_a_killed_or_hung_guest_fails_only_its_job(kind, started, monkeypatch, f
         time.sleep(0.2)
         guest = started()[kind == "process" :]  # The spawner stays.
         os.kill(agent_among(kind, started()), fault)
-        with pytest.raises(SandboxError, match=message):
+        with pytest.raises(SandboxError, match=message) as caught:
             job.result(30)
+        assert len(str(caught.value).splitlines()) == 1 + (message == "lost" and kind != "process")  # Its last words.
         eventually(lambda: not running(guest))
         assert engine.evaluate(UPPER) == "A"
 

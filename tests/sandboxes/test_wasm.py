@@ -142,7 +142,7 @@ def test_a_search_that_could_not_be_stopped_in_time_is_refused():
 
 
 def test_a_scan_sends_its_text_once():
-    source = "len(find_all(('x' * 2000 + 'é7').upper() * 2000, r'\\d'))"  # Each time, that would be 8 GB.
+    source = "len(extract_all(('x' * 2000 + 'é7').upper() * 2000, r'\\d'))"  # Each time, that would be 8 GB.
     assert outcomes(source, [{}], cpu_seconds=5) == [2000]
 
 

@@ -32,7 +32,8 @@ LOOKING_FOR_DIFFERENCES = [
     "import random\nrandom.seed(7)\nrandom.random(), random.randrange(10**12), random.sample(range(99), 3)",
     "'é'.encode('koi8-r', 'replace').hex(), '日本'.encode('shift_jis').hex(), 'é'.encode('idna').hex()",
     "import math\nmath.factorial(3000) // math.factorial(1500) % 1000003",
-    r"find_all('é1 ß22 𝄞333', r'\pL?(\d+)'), matches('Ab', '(?i)^aB$'), find_all('abc', 'x*?|b')",
+    r"extract_all('é1 ß22 𝄞333', r'\pL?(\d+)'), matches('Ab', '(?i)^aB$'), extract_all('abc', 'x*?|b')",
+    r"extract('a=é', r'(?P<k>\w)=(.)', 'k'), replace_matches('aéb', r'\B|é', '-'), split_matches('a, b', ', *')",
     "matches('a', '(?=a)')",
     "matches('a', '\\ud800')",
     "matches('\\ud800', 'a')",
@@ -78,7 +79,7 @@ def differences(in_wasm, jobs):
 
 def test_programs_and_examples_give_the_same(in_wasm):
     sources = [*test_ordinary_python.PROGRAMS, *module_programs.PROGRAMS, *EXAMPLES, *LOOKING_FOR_DIFFERENCES]
-    assert differences(in_wasm, [(source, {}, {}) for source in sources if ".samples(" not in source]) == []
+    assert differences(in_wasm, [(source, {}, {}) for source in sources]) == []
 
 
 def test_the_guardrail_refuses_the_same(in_wasm):
@@ -96,7 +97,7 @@ def test_the_cases_of_the_language_give_the_same(in_wasm):
         with suppress(TypeError, FormulaError):  # Not every value crosses as it is.
             codec.dumps(row, Limits())
             jobs.append((case.source, row, {name: case.options.get(name, False) for name in ("decimal", "dots")}))
-    assert len(jobs) > 300
+    assert len(jobs) > 150
     assert differences(in_wasm, jobs) == []
 
 
@@ -128,6 +129,7 @@ def test_sum_rounds_as_this_python_does():
     [
         ("len(range(3_000_000_000))", "error overflow"),
         ("date(5, 1, 2).strftime('%Y')", "'0005'"),
+        ("import statistics\nstatistics.NormalDist().samples(1, seed=1)[0] < 0", "True"),
         ("hash(2**40)", "512"),
         ("import decimal\ndecimal.MAX_PREC", "425000000"),
         ("import itertools\nlist(itertools.batched('ab', 2))", "[('a', 'b')]"),

@@ -50,5 +50,5 @@ def _described(name: str, findings: list[Finding], *, chosen: bool) -> str:
     for finding in findings:
         lines.append(f"  {finding.status:<8} {finding.subject}: {finding.detail}")
         if finding.fix:
-            lines.append(f"  {'':<8} fix: {finding.fix}")
+            lines.append(f"  {'':<8} fix: " + finding.fix.replace("\n", "\n" + " " * 16))
     return "\n".join(lines)

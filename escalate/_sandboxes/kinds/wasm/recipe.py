@@ -1,9 +1,9 @@
 """What the WebAssembly guest is made of, and the name that follows from that."""
 
 import hashlib
-import platform
 import sys
 from importlib import metadata
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 from escalate._sandboxes.image.packages import files_of, package_path
@@ -29,7 +29,7 @@ def sources(entry: Path) -> dict[str, bytes]:
 
 def name_of(files: dict[str, bytes]) -> str:
     tools = [metadata.version(name) for name in ("componentize-py", "wasmtime")]
-    digest = hashlib.sha256(repr([tools, sys.platform, platform.machine()]).encode())
+    digest = hashlib.sha256(repr([tools, EXTENSION_SUFFIXES[0]]).encode())  # That names the platform.
     for path, content in sorted(files.items()):
         digest.update(f"\0{path}\0{len(content)}\0".encode() + content)
     return f"{digest.hexdigest()[:32]}.cwasm"
