@@ -29,7 +29,7 @@ def main(target: Path, entry: Path) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
         try:
             compiled = component.Component.from_file(new_engine(compiling=True), str(_componentize(files, scratch)))
-            with replacing(target, None) as file:
+            with replacing(target, 0o644) as file:
                 file.write(compiled.serialize())
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
