@@ -97,5 +97,7 @@ def _too_deep() -> LimitExceeded:
 
 def _not_a_value(value: object) -> EvaluationError:
     hint = next((hint for kind, hint in _CONVERSIONS if issubclass(type(value), kind)), _ANY_RESULT)
+    if hasattr(type(value), "hexdigest"):
+        hint = "make it text with .hexdigest()"
     message = f"a value of type `{shorten(type(value).__name__)}` cannot be a formula's result, or part of one"
     return EvaluationError(message, code="unsupported-value", hint=hint)

@@ -15,5 +15,9 @@ def mark_used(path: Path) -> None:
 
 
 def unused(entries: Iterable[Path], *, kept: int) -> list[Path]:
-    by_last_use = sorted(((path.stat().st_mtime, path) for path in entries), reverse=True)
-    return [path for used, path in by_last_use[kept:] if time.time() - used > _GRACE_SECONDS]
+    last_used = {}
+    for path in entries:
+        with suppress(FileNotFoundError):  # Another process has found it damaged.
+            last_used[path] = path.stat().st_mtime
+    older = sorted(last_used, key=last_used.__getitem__, reverse=True)[kept:]
+    return [path for path in older if time.time() - last_used[path] > _GRACE_SECONDS]

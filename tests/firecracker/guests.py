@@ -10,7 +10,8 @@ from contextlib import contextmanager
 import pytest
 
 from escalate._sandboxes import exchange
-from escalate._sandboxes.kinds.firecracker.home import Home, is_root
+from escalate._sandboxes.home import is_root
+from escalate._sandboxes.kinds.firecracker.home import Home
 from escalate._sandboxes.kinds.firecracker.launcher import FirecrackerLauncher
 from exprlang import Limits
 from restricted.wire import Job

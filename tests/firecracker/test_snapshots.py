@@ -9,7 +9,7 @@ import pytest
 from escalate._sandboxes.kinds.firecracker import snapshots
 from escalate._sandboxes.kinds.firecracker.boot import Machine
 from escalate._sandboxes.kinds.firecracker.home import Home
-from escalate._sandboxes.kinds.firecracker.locks import locked
+from escalate._sandboxes.locks import locked
 
 BUILDER = """
 import sys, time

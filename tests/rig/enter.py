@@ -18,6 +18,7 @@ from pathlib import Path
 from escalate._sandboxes.kinds.firecracker.home import Home
 from escalate._sandboxes.kinds.firecracker.launcher import guest_image
 guest_image(Home(Path(sys.argv[1])))
+guest_image(Home(Path(sys.argv[1])), ("numpy", "pandas"))
 """
 
 

@@ -1,10 +1,12 @@
-"""The one directory that holds this sandbox's state."""
+"""Where in the home directory this sandbox keeps its state."""
 
 import os
 import stat
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
+
+from escalate._sandboxes.home import home_path, is_root
 
 # What vsock needs, in load order, where a kernel does not have it built in.
 VSOCK_MODULES = (
@@ -15,10 +17,6 @@ VSOCK_MODULES = (
     "vmw_vsock_virtio_transport_common",
     "vmw_vsock_virtio_transport",
 )
-
-
-def is_root() -> bool:
-    return os.name == "posix" and os.geteuid() == 0
 
 
 def is_jailed() -> bool:
@@ -32,11 +30,7 @@ class Home:
 
     @classmethod
     def locate(cls) -> Self:
-        if chosen := os.environ.get("EXPRLANG_HOME"):
-            return cls(Path(chosen).expanduser().resolve())
-        if is_root():  # Not under $HOME, which sudo may leave pointing at a directory that a user can write.
-            return cls(Path("/var/lib/exprlang").resolve())
-        return cls(Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share", "exprlang").expanduser().resolve())
+        return cls(home_path())
 
     @property
     def firecracker(self) -> Path:

@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 from escalate._sandboxes.guest import Finding
+from escalate._sandboxes.home import is_root
 from escalate._sandboxes.kinds.firecracker import alternatives, cgroups
-from escalate._sandboxes.kinds.firecracker.home import Home, is_jailed, is_root
+from escalate._sandboxes.kinds.firecracker.home import Home, is_jailed
 from escalate._sandboxes.kinds.firecracker.privileges import in_user_namespace
 
 _CPU_INFO = Path("/proc/cpuinfo")

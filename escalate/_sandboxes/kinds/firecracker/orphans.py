@@ -13,9 +13,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from escalate._sandboxes.home import is_root
 from escalate._sandboxes.kinds.firecracker.cgroups import host_cgroups
-from escalate._sandboxes.kinds.firecracker.home import Home, is_root
-from escalate._sandboxes.kinds.firecracker.locks import try_lock
+from escalate._sandboxes.kinds.firecracker.home import Home
+from escalate._sandboxes.locks import try_lock
 
 _DYING_SECONDS = 10.0
 

@@ -12,19 +12,17 @@ import os
 import re
 import secrets
 import shutil
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from escalate._files import replacing
 from escalate._sandboxes.kinds.firecracker.home import Home
-from escalate._sandboxes.kinds.firecracker.locks import locked
+from escalate._sandboxes.locks import locked
+from escalate._sandboxes.pruning import mark_used, unused
 
 STATE, MEMORY = "state", "memory"
 _SEAL = "seal"
 _KEPT = 4
-_GRACE_SECONDS = 600
 _CPU_FIELDS = r"^(?:vendor_id|cpu family|model|model name|stepping|microcode|flags|Features|CPU [a-z]+)\s*:.*"
 
 
@@ -52,8 +50,7 @@ def discard(snapshot: Path) -> None:
 def _find(key: str, directory: Path) -> Path | None:
     snapshot = next(filter(_is_sound, directory.glob(f"{key}-*")), None)
     if snapshot:
-        with suppress(OSError):
-            os.utime(snapshot)
+        mark_used(snapshot)
     return snapshot
 
 
@@ -85,16 +82,14 @@ def _build(key: str, directory: Path, take: Callable[[Path], None]) -> Path:
 
 def _prune(directory: Path) -> None:
     """Make room for one more."""
-    last_used = {}
+    sound = []
     for snapshot in list(directory.iterdir()):
-        with suppress(FileNotFoundError):
-            if _is_sound(snapshot):
-                last_used[snapshot] = snapshot.stat().st_mtime
-            else:
-                discard(snapshot)
-    for snapshot in sorted(last_used, key=last_used.__getitem__, reverse=True)[_KEPT - 1 :]:
-        if time.time() - last_used[snapshot] > _GRACE_SECONDS:
+        if _is_sound(snapshot):
+            sound.append(snapshot)
+        else:
             discard(snapshot)
+    for snapshot in unused(sound, kept=_KEPT - 1):
+        discard(snapshot)
 
 
 def _seal_of(snapshot: Path) -> bytes:

@@ -10,7 +10,7 @@ from pathlib import Path
 from escalate._sandboxes.cancellation import current_launch
 from escalate._sandboxes.image import LOADER_VARIABLES, PYTHON, Layer
 from escalate._sandboxes.image.cpio import Entry
-from escalate._sandboxes.kinds.firecracker.locks import locked
+from escalate._sandboxes.locks import locked
 from escalate._sandboxes.pruning import mark_used, unused
 
 _NOBODY = 65534

@@ -14,8 +14,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from escalate._sandboxes.exchange import hang_up, last_line
-from escalate._sandboxes.kinds.firecracker.locks import try_lock
 from escalate._sandboxes.kinds.gvisor.runsc import Runsc
+from escalate._sandboxes.locks import try_lock
 
 _LEAVING_SECONDS = 1.0
 _MESSAGE_BYTES = 1 << 16

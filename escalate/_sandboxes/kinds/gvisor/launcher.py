@@ -17,10 +17,10 @@ from escalate._sandboxes.cancellation import current_launch
 from escalate._sandboxes.guest import Finding
 from escalate._sandboxes.home import private_directory
 from escalate._sandboxes.image import guest_layers
-from escalate._sandboxes.kinds.firecracker.locks import locked
 from escalate._sandboxes.kinds.gvisor.bundle import bundle_of
 from escalate._sandboxes.kinds.gvisor.container import Container, reap_orphans
 from escalate._sandboxes.kinds.gvisor.runsc import Runsc
+from escalate._sandboxes.locks import locked
 from escalate._sandboxes.pruning import mark_used
 from escalate._sandboxes.trial import trial
 from restricted.machine import WARM
