@@ -2,6 +2,7 @@
 
 from exprlang import EvaluationError, LimitExceeded, Limits
 from exprlang._bridge.errors import exceeded
+from restricted import codec
 
 STARTUP_CPU_SECONDS = 2.0
 """A low `cpu_seconds` must still leave time to start and compile."""
@@ -30,6 +31,11 @@ def out_of_cpu(allowed: float, hint: str = "look for a loop that never ends, or 
 
 def out_of_memory(memory_bytes: int) -> LimitExceeded:
     return exceeded(Limits(memory_bytes=memory_bytes), "memory_bytes")
+
+
+def too_large() -> LimitExceeded:
+    message = f"the result is too large (over {codec.VALUE_BYTES:,} bytes, or {codec.VALUE_CONTAINERS:,} containers)"
+    return LimitExceeded(message, code="limit-result-bytes", hint="give a summary or a slice of it")
 
 
 def crashed(how: str | None) -> EvaluationError:

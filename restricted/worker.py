@@ -10,7 +10,7 @@ from exprlang._bridge.errors import UnsupportedValue
 from exprlang._bridge.quoting import shorten
 from exprlang._bridge.values import plain
 from restricted import codec, overruns, wire
-from restricted.guardrail import decimals
+from restricted.guardrail import decimals, packages
 from restricted.guardrail.program import Program
 
 _SCALARS = frozenset({str, float, int, bool, type(None)})
@@ -67,12 +67,12 @@ def _encode(value: object, limits: Limits, decimal: bool) -> bytes:
         checked = plain(value, codec.roomy_budget(limits))
         line = codec.dumps(decimals.without_floats(checked) if decimal else checked, limits)
     except codec.TooLarge:
-        raise _too_large() from None
+        raise overruns.too_large() from None
     except RecursionError:
         raise _too_deep() from None
     except FormulaError as error:
         if error.code in ("limit-steps", "limit-memory-bytes"):
-            raise _too_large() from None
+            raise overruns.too_large() from None
         if error.code == "limit-depth":
             raise _too_deep() from None
         raise
@@ -85,11 +85,6 @@ def _encode(value: object, limits: Limits, decimal: bool) -> bytes:
     return line
 
 
-def _too_large() -> LimitExceeded:
-    message = f"the result is too large (over {codec.VALUE_BYTES:,} bytes, or {codec.VALUE_CONTAINERS:,} containers)"
-    return LimitExceeded(message, code="limit-result-bytes", hint="give a summary or a slice of it")
-
-
 def _too_deep() -> LimitExceeded:
     message = "the result nests too deeply, or contains itself (the `depth` limit)"
     return LimitExceeded(message, code="limit-depth", hint="give a flatter value")
@@ -99,5 +94,7 @@ def _not_a_value(value: object) -> EvaluationError:
     hint = next((hint for kind, hint in _CONVERSIONS if issubclass(type(value), kind)), _ANY_RESULT)
     if hasattr(type(value), "hexdigest"):
         hint = "make it text with .hexdigest()"
+    elif hint is _ANY_RESULT and packages.owns(value):
+        hint = "make it text, with str(...) or .astype(str), or take numbers from it"
     message = f"a value of type `{shorten(type(value).__name__)}` cannot be a formula's result, or part of one"
     return EvaluationError(message, code="unsupported-value", hint=hint)

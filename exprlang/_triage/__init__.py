@@ -68,6 +68,10 @@ def triage(
             on_mistake(mistake)
             reported += 1
     check_result(text, nodes)
+    for package, node in names.packages.items() if setting.decimal else ():
+        # Given decimals, NumPy and pandas take them for objects, and quietly give other answers.
+        message = f"the package `{package}` is not available where numbers are exact decimals"
+        raise text.mistake(node, message, "do without it, or compute this one without decimals", code="not-allowed")
     if outside:
         construct, stretch, rewrite = outside[0], outside[1:], None
     else:

@@ -4,6 +4,7 @@ import builtins
 import datetime
 import inspect
 import keyword
+import sys
 from collections.abc import Collection
 from difflib import SequenceMatcher
 
@@ -62,7 +63,7 @@ class Names:
     ) -> None:
         """`offered` has the installed packages that may be imported."""
         self._offered = offered
-        self.packages: set[str] = set()
+        self.packages: dict[str, Node] = {}
         self._text, self.functions, self._chains = text, functions, chains
         self._reads, self.bound = resolution
         self.fields: dict[str, Stretch] = {}
@@ -187,9 +188,12 @@ class Names:
     def _check_module(self, node: Node) -> str:
         module = node.dotted
         if (package := module.partition(".")[0]) in self._offered:
-            self.packages.add(package)
+            self.packages.setdefault(package, node)
         elif module not in MODULES:
-            hint = did_you_mean(module, [*MODULES, *self._offered]) or modules_hint(self._offered)
+            more = (
+                "" if package in sys.stdlib_module_names else "; the host can add packages, with modules= or --module"
+            )
+            hint = did_you_mean(module, [*MODULES, *self._offered]) or modules_hint(self._offered) + more
             raise self._not_allowed(node, f"the module `{shorten(module)}`", hint)
         return module
 

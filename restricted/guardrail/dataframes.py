@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from exprlang import EvaluationError
+from restricted import codec, overruns
 
 _SCALARS = frozenset({str, float, int, bool, type(None)})
 
@@ -48,23 +49,43 @@ def as_result(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return (list if isinstance(value, list) else tuple)(map(as_result, value))
     if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.ndarray):
+        _require_small(value)
         # For a time finer than Python's microseconds, NumPy would hand over a bare integer.
         is_fine = value.dtype.kind in "mM" and numpy.datetime_data(value.dtype)[0] in ("ns", "ps", "fs", "as")
         return as_result((value.astype(f"{value.dtype.kind}8[us]") if is_fine else value).tolist())
     if pandas := sys.modules.get("pandas"):
         if isinstance(value, pandas.DataFrame):
+            _require_small(value)
             return _records(value)
         if isinstance(value, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray):
+            _require_small(value)
             return [None if type(each) is float and each != each else as_result(each) for each in value.tolist()]
     return value
 
 
 def _records(frame: Any) -> list[dict[Any, Any]]:
-    # Levels of the index that have names, such as the keys of a `groupby`, are data too.
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if not frame.columns.is_unique:
-        message = "a frame whose columns share a name cannot be a formula's result"
-        raise EvaluationError(message, code="unsupported-value", hint="rename one of them")
-    columns = {name: as_result(frame.index.get_level_values(name)) for name in levels}
-    columns |= {name: as_result(column) for name, column in frame.items()}
+        raise _ambiguous()
+    columns = {name: as_result(column) for name, column in frame.items()}
+    labels: dict[Any, Any] = {}
+    # The index is data too, such as the keys of a `groupby`, unless it only numbers the rows.
+    for position, given in enumerate(frame.index.names):
+        level = frame.index.get_level_values(position)
+        if given is not None or level.dtype.kind not in "iu":
+            name = given if given is not None else "index" if frame.index.nlevels == 1 else f"level_{position}"
+            values = as_result(level)
+            if (labels | columns).get(name, values) != values:
+                raise _ambiguous()
+            labels[name] = values
+    columns = labels | columns
     return [{name: values[row] for name, values in columns.items()} for row in range(len(frame))]
+
+
+def _ambiguous() -> EvaluationError:
+    message = "a frame whose columns share a name, with each other or its index, cannot be a formula's result"
+    return EvaluationError(message, code="unsupported-value", hint="rename one of them")
+
+
+def _require_small(array: Any) -> None:
+    if 2 * array.size > codec.VALUE_BYTES:  # An item takes a digit and a comma at least.
+        raise overruns.too_large()

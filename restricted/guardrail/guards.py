@@ -66,6 +66,8 @@ class Attributes:
             return _checked_setter(getattr(target, name), name)
         if name in _OF_NAMED_TUPLES and issubclass(type(target), tuple):
             return getattr(target, name)
+        if name in _INTERNAL and packages.owns(target):  # It may be a column.
+            return getattr(target, name)
         if name == "__class__":
             if not (is_authors(type(target)) or isinstance(target, Exception)):
                 raise Refusal("`__class__` is not available here", "use `isinstance(value, ...)`")

@@ -49,7 +49,8 @@ def main(path: str) -> NoReturn:
         while reader.wanted and (data := os.read(0, min(reader.wanted, _CHUNK_BYTES))):
             reader.feed(data)
         if not reader.wanted:
-            supervisor = Supervisor(wire.Job.from_payloads(*reader.payloads), guest)
+            settings, rows = reader.payloads
+            supervisor = Supervisor(settings, rows, guest)
             jobs.put(supervisor)
             started.put(supervisor)
             os.read(0, 1)  # Until the host hangs up, or dies.

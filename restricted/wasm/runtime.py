@@ -22,7 +22,7 @@ THREAD_STACK_BYTES = 2 * _WASM_STACK_BYTES
 
 _MOST_MEMORY_BYTES = 1 << 32
 _MOST_RANDOM_BYTES = 4096
-_ROW_COPIES = 4  # As the canonical ABI's buffer, as text, as bytes, and as a line of those.
+_COPIES = 4  # Of an argument: as the canonical ABI's buffer, as text, as bytes, and as lines.
 
 
 class Stopped(Exception):
@@ -77,6 +77,7 @@ class Runtime:
         self._linker = self._link()
         self._initial_bytes = _MIB * bisect.bisect_left(range(256), True, key=lambda mib: self._fits(mib * _MIB))
         self._store: wasmtime.Store | None = None
+        self._memory_bytes = 0
         self._exports: dict[str, Any] = {}
 
     def start(self, job: wire.Job, payload: bytes) -> bytes:
@@ -89,8 +90,7 @@ class Runtime:
             except wasmtime.WasmtimeError as error:
                 raise OSError(_cause(error)) from None
             self._exports = {name: instance.get_func(self._store, name) for name in ("start", "run")}
-        room = job.memory_bytes + _ROW_COPIES * max(map(len, job.rows))
-        self._store.set_limits(memory_size=min(self._initial_bytes + room, _MOST_MEMORY_BYTES))
+        self._memory_bytes = job.memory_bytes
         self._patterns.allow_for(job)
         return self._call("start", payload)
 
@@ -105,6 +105,8 @@ class Runtime:
     def _call(self, name: str, argument: bytes) -> bytes:
         assert self._store is not None
         self._store.set_epoch_deadline(1)
+        room = self._initial_bytes + self._memory_bytes + _COPIES * len(argument)
+        self._store.set_limits(memory_size=min(room, _MOST_MEMORY_BYTES))
         try:
             answer: str = self._exports[name](self._store, argument.decode())
         except Exception as error:  # A trap, or whatever a call to this side raised.

@@ -4,6 +4,7 @@ A call into an instance costs more than most rows, so rows go in groups that are
 that takes much longer, or traps, is run again row by row. That finds the row to blame, and only it gets `cpu_seconds`.
 """
 
+import json
 import threading
 import time
 from collections.abc import Callable
@@ -34,9 +35,10 @@ class _Call:
 class Supervisor:
     """One thread calls `work`, and another `watch`."""
 
-    def __init__(self, job: wire.Job, runtime: Runtime) -> None:
-        self._job, self._runtime = job, runtime
-        self._payload = job.settings()
+    def __init__(self, settings: bytes, rows: bytes, runtime: Runtime) -> None:
+        # The clock is left for the instance to read. Its zone is in a file, which this process cannot open.
+        job = wire.Job.from_payloads(json.dumps(json.loads(settings) | {"now": None}).encode(), rows)
+        self._job, self._payload, self._runtime = job, settings, runtime
         self._deadline = time.monotonic() + job.timeout
         self._lines: list[bytes] = []
         self._size = 0

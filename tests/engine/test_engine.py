@@ -35,6 +35,12 @@ def test_values_cross_both_ways_unchanged(sandbox):
         assert list(map(repr, results)) == list(map(repr, AWKWARD))
 
 
+def test_a_guest_has_the_environments_clock_and_zone(sandbox):
+    env = Environment(timezone="Europe/Paris", clock=lambda: datetime(2024, 7, 1, tzinfo=UTC))
+    with Engine(env, sandbox=sandbox, cpu_seconds=10) as engine:
+        assert engine.evaluate("now().strftime('%H:%M %Z'), str(now().tzinfo)") == ("02:00 CEST", "Europe/Paris")
+
+
 def test_what_loads_on_first_use_works_under_confinement(sandbox):
     source = """
 import datetime, random, zoneinfo

@@ -12,6 +12,7 @@ from escalate._sandboxes.image.cpio import Entry
 from escalate._sandboxes.kinds.firecracker import host, launcher, make_launcher
 from escalate._sandboxes.kinds.firecracker.home import Home
 from escalate._sandboxes.kinds.firecracker.vmm import Vmm
+from escalate._sandboxes.kinds.wasm.recipe import missing_tools
 from tests.firecracker.guests import MEMORY, ask, launched
 
 DYING = """#!/bin/sh
@@ -40,7 +41,7 @@ def test_without_kvm_the_choices_begin_with_what_runs_anywhere(home, monkeypatch
 
     for choices in (str(caught.value).partition("\n")[2], make_launcher(memory_bytes=MEMORY).diagnose()[0].fix):
         assert re.findall("(?<=--sandbox )[a-z]+|KVM", choices) == ["wasm", "gvisor", "KVM", "process"]
-        assert install_command("wasm") in choices
+        assert (install_command("wasm") in choices) == bool(missing_tools())
 
 
 def test_a_death_gives_its_status_and_a_clean_tail_without_the_serial_port(home, monkeypatch):

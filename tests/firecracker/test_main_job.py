@@ -77,7 +77,7 @@ def test_without_firecracker_the_command_gives_the_cause_and_the_choices(start, 
 
     assert process.returncode == 3
     assert (kvm.detail if (kvm := check_kvm()).status == "failed" else "has no firecracker") in messages
-    assert "--sandbox process" in messages
+    assert messages.index("--sandbox wasm") < messages.index("wasmtime") < messages.index("--sandbox process")
 
     process = start(*SPREAD)
     messages, _ = finish(process)

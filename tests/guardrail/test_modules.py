@@ -38,6 +38,7 @@ def test_no_view_holds_a_real_module():
     [
         ("time.time(), time.time_ns()", (NOW.timestamp(), int(NOW.timestamp()) * 10**9)),
         ("time.strftime('%d %H:%M %z %Z')", "01 00:30 +0100 CET"),
+        ("time.strftime('%s %%s')", f"{NOW.timestamp():.0f} %s"),
         ("time.gmtime()[:5], time.localtime()[:5]", ((2021, 2, 28, 23, 30), (2021, 3, 1, 0, 30))),
         ("time.ctime(), time.asctime()", ("Mon Mar  1 00:30:00 2021",) * 2),
         ("time.localtime(1625097600)[3:], time.gmtime(-0.5).tm_year", ((2, 0, 0, 3, 182, 1), 1969)),

@@ -33,6 +33,9 @@ VALUES = {
         ["a", None],
         ["x"],
     ),
+    'pd.DataFrame(lines)[["net"]].agg(["min", "max"])': [{"index": "min", "net": 1.25}, {"index": "max", "net": 4.0}],
+    'pd.DataFrame(lines).set_index("item", drop=False).head(1)': [LINES[0]],
+    'pd.DataFrame({"register": [1]}).register': [1],
     'pd.to_datetime(["2024-02-29", None])': [datetime(2024, 2, 29), None],
     'pd.Timestamp.now(), str(pd.Timestamp.now("Asia/Tokyo"))': (NOW.replace(tzinfo=None), "2021-03-01 09:30:00+09:00"),
     '{"m": [np.arange(4).reshape(2, 2).T], "n": np.int8(3), "o": np.array(1.5)}': {
@@ -61,6 +64,9 @@ FAILURES = {
     "np.save('/planted', [1])": ("not-allowed", "cannot reach files"),
     "np.ones(2**30).sum()": ("limit-memory-bytes", "memory_bytes"),
     "pd.DataFrame([[1, 2]], columns=['a', 'a'])": ("unsupported-value", "share a name"),
+    "pd.DataFrame(lines).groupby('item').agg({'item': 'count'})": ("unsupported-value", "share a name"),
+    "pd.Period('2024-01')": ("unsupported-value", ".astype(str)"),
+    "np.zeros(5_000_000)": ("limit-result-bytes", "too large"),
     "pd.DataFrame(lines).groupby('item')": ("unsupported-value", "DataFrameGroupBy"),
 }
 
@@ -116,6 +122,8 @@ def test_the_host_knows_which_modules_are_offered():
             without.compile(source)
     assert "numpy" in numeric.check("import pandas\n1").diagnostics[0].hint
     assert numeric.check("np.mean(xs)").diagnostics[0].hint == "add a first line: import numpy as np"
+    assert "--module" in plain.check(source).diagnostics[0].hint
+    assert "exact decimals" in numeric.using(Environment(decimal=True)).check(source).diagnostics[0].message
     assert numeric.rename(source, "xs", "ys").endswith("norm(ys)")
     for other in (numeric.using(Environment(fields={"xs": list[float]})), pickle.loads(pickle.dumps(numeric))):
         assert FieldSet({"size": source}, evaluator=other).formulas["size"].tier == "sandbox"

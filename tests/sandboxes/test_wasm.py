@@ -146,6 +146,14 @@ def test_a_scan_sends_its_text_once():
     assert outcomes(source, [{}], cpu_seconds=5) == [2000]
 
 
+def test_a_large_row_gives_the_rows_before_it_no_more_memory():
+    rows = [{"text": "", "mib": 50}, {"text": "x" * 7 * 2**20, "mib": 1}]
+    assert outcomes("len(text.upper()[:0]) + len(bytes(mib * 2**20))", rows, memory_bytes=2**25) == [
+        "limit-memory-bytes",
+        2**20,
+    ]
+
+
 def test_it_needs_no_posix():
     code = f"import escalate; print(escalate.Engine(sandbox='wasm').evaluate({UPPER!r}))"
     assert without_posix(code).stdout == "A\n"

@@ -116,6 +116,20 @@ def test_strftime_is_glibcs(in_wasm):
     assert wrong == []
 
 
+def test_a_scan_finds_the_same_in_few_calls(in_wasm, monkeypatch):
+    from restricted.wasm.patterns import Patterns
+
+    calls, answer = [], Patterns.answer
+    monkeypatch.setattr(Patterns, "answer", lambda *own: calls.append(1) or answer(*own))
+    assert outcome(in_wasm, "len(extract_all('a  b ' * 5000, ' +'))") == "10000"
+    assert 0 < len(calls) < 2000
+    chance = random.Random(2)
+    patterns = ["a*", "a*?", r"\B", r"\b", "(a)|(é)", "^a|b$", "(?m)^", "é+|", "[^a]", r"(a|ab)(c|bcd)?"]
+    rows = [{"text": "".join(chance.choices("aabcdé \n𝄞", k=30)), "pattern": each} for each in patterns * 5]
+    source = "replace_matches(text, pattern, '<>'), extract_all(text[3:], pattern), split_matches(text, pattern)"
+    assert differences(in_wasm, [(source, row, {}) for row in rows]) == []
+
+
 def test_sum_rounds_as_this_python_does():
     chance, mended = random.Random(1), summing.sum_of(sys.version_info[:2])
     kinds = [0.1, 0.7, -1e16, 1e16, 3, True, 2**70, 1e308, -0.0]

@@ -2,10 +2,12 @@
 
 import datetime as dt
 import math
+import re
 import time
 from typing import Any, SupportsFloat
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_DIRECTIVE = re.compile("%[%s]")
 
 
 def members(now: dt.datetime) -> dict[str, object]:
@@ -35,7 +37,10 @@ def members(now: dt.datetime) -> dict[str, object]:
         return at.replace(tzinfo=dt.timezone(offset or dt.timedelta())).timestamp()
 
     def strftime(layout: str, parts: Any = None, /) -> str:
-        return time.strftime(layout, localtime() if parts is None else parts)
+        parts = localtime() if parts is None else parts
+        if isinstance(layout, str):  # The C library would count the seconds in the guest's own zone.
+            layout = _DIRECTIVE.sub(lambda each: str(int(mktime(parts))) if each[0] == "%s" else each[0], layout)
+        return time.strftime(layout, parts)
 
     def asctime(parts: Any = None, /) -> str:
         return time.asctime(localtime() if parts is None else parts)

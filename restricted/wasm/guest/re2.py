@@ -40,13 +40,22 @@ class compile:
     def __init__(self, pattern: str, options: Options) -> None:
         pattern.encode()  # Half a character is an error.
         self.pattern, self._longest = pattern, options.longest_match
+        self._scanned: bytes | None = None
+        self._ahead: dict[int, Any] = {}
         facts = self._ask("compile", _text_of_agent)
         if "problem" in facts:
             raise BadValue(facts["problem"], facts["hint"])
         self.groups, self.groupindex, self.programsize = facts["groups"], facts["names"], facts["size"]
 
     def search(self, data: bytes, start: int = 0) -> _Match | None:
-        return (spans := self._ask("search", data, start)) and _Match(spans)
+        if start == 0:
+            return (spans := self._ask("search", data)) and _Match(spans)
+        # A search from further on is one of a scan, and a call to the agent costs as much as dozens of them.
+        if data is not self._scanned or start not in self._ahead:
+            self._scanned, self._ahead = data, dict(self._ask("scan", data, start))
+        if (spans := self._ahead[start]) is None:
+            self._scanned = None
+        return spans and _Match(spans)
 
     def match(self, data: bytes, start: int = 0) -> _Match | None:
         return (spans := self._ask("match", data, start)) and _Match(spans)

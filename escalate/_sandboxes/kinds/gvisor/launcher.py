@@ -29,7 +29,7 @@ _log = logging.getLogger("escalate")
 
 _STARTUP_SECONDS = 120.0
 _GIB = 1 << 30
-_ROOTLESS_FIX = "without root it needs user namespaces, which a container's or the system's policy may forbid"
+_ROOTLESS_FIX = "; without root it needs user namespaces, which a container's or the system's policy may forbid"
 
 
 class _DidNotStart(SandboxUnavailable):
@@ -49,7 +49,7 @@ class GvisorLauncher:
             bundle = self.prepare(_log.info)
             return self._restore(bundle) if self._restores else self._boot(bundle)
         except OSError as error:
-            fix = "EXPRLANG_HOME must be a directory that only this user can write, with room for the image"
+            fix = "it must be able to read this Python, and to build in an EXPRLANG_HOME that is this user's alone"
             raise SandboxUnavailable(f"the gvisor sandbox cannot start ({error}); {fix}") from error
 
     def prepare(self, report: Callable[[str], object]) -> Path:
@@ -143,7 +143,7 @@ class GvisorLauncher:
         except OSError as error:
             cause = guest.last_words()
             current_launch().check()
-            fix = _ROOTLESS_FIX if self._runsc.is_rootless else "run `exprlang doctor --sandbox gvisor`"
+            fix = f"if its image is damaged, delete {self._bundle}" + _ROOTLESS_FIX * self._runsc.is_rootless
             raise _DidNotStart(f"the gvisor sandbox did not start ({cause}); {fix}") from error
         except BaseException:
             guest.destroy()

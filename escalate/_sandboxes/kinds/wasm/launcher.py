@@ -1,7 +1,6 @@
 """Starts WebAssembly guests, and builds the guest first if need be."""
 
 import contextlib
-import importlib.util
 import logging
 import subprocess
 import threading
@@ -79,7 +78,7 @@ class WasmLauncher:
     def _located(self) -> Path:
         # Remembered, so that an upgrade on disk does not pair this running host with a newer guest.
         if self._path is None:
-            if missing := [name for module, name in recipe.TOOLS.items() if not importlib.util.find_spec(module)]:
+            if missing := recipe.missing_tools():
                 problem = f"the wasm sandbox needs the `wasm` extra (missing: {', '.join(missing)})"
                 raise SandboxUnavailable(f"{problem}\n  hint: run {install_command('wasm')}")
             self._path = private_directory("wasm") / recipe.name_of(recipe.sources(self.entry))

@@ -1,6 +1,7 @@
 """What the WebAssembly guest is made of, and the name that follows from that."""
 
 import hashlib
+import importlib.util
 import sys
 from importlib import metadata
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -13,6 +14,10 @@ TOOLS = {"componentize_py": "componentize-py", "filelock": "filelock", "wasmtime
 
 PACKAGES = ("exprlang", "restricted", "RestrictedPython", "cachetools", "tzdata")
 ENTRY = package_path("restricted") / "wasm" / "guest" / "app.py"
+
+
+def missing_tools() -> list[str]:
+    return [name for module, name in TOOLS.items() if not importlib.util.find_spec(module)]
 
 
 def sources(entry: Path) -> dict[str, bytes]:
