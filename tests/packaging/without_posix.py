@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import platform
 import select
 import signal
 import socket
@@ -33,6 +34,7 @@ if __name__ == "__main__":
     sys.modules["numpy"] = None  # It too goes by the platform's name, and openpyxl does without it.
     socket.socketpair = functools.partial(socket.socketpair, socket.AF_UNIX)  # Windows has its own.
     subprocess.Popen.kill = lambda self, number=signal.SIGKILL: self.send_signal(number)  # Likewise.
+    platform.uname()  # Remembered, as Windows answers it in its own way.
     os.process_cpu_count = os.cpu_count  # As on Windows.
     for module, names in NAMES.items():
         for name in names.split():
