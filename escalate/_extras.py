@@ -1,8 +1,11 @@
 """Tells a user how to install an optional part."""
 
+import importlib.util
 import shlex
 
 from escalate import _python
+
+WASM_MODULES = ("componentize_py", "filelock", "wasmtime")
 
 _PACKAGES = {
     "server": "fastapi prometheus-client uvicorn",
@@ -13,3 +16,7 @@ _PACKAGES = {
 
 def install_command(extra: str) -> str:
     return f"{shlex.quote(_python.executable())} -m pip install {_PACKAGES[extra]}"
+
+
+def missing_for_wasm() -> list[str]:
+    return [name for name in WASM_MODULES if importlib.util.find_spec(name) is None]

@@ -6,13 +6,12 @@ import re
 import pytest
 
 from escalate import SandboxUnavailable
-from escalate._extras import install_command
+from escalate._extras import install_command, missing_for_wasm
 from escalate._sandboxes.image import Layer, guest_layers, image_of
 from escalate._sandboxes.image.cpio import Entry
 from escalate._sandboxes.kinds.firecracker import host, launcher, make_launcher
 from escalate._sandboxes.kinds.firecracker.home import Home
 from escalate._sandboxes.kinds.firecracker.vmm import Vmm
-from escalate._sandboxes.kinds.wasm.recipe import missing_tools
 from tests.firecracker.guests import MEMORY, ask, launched
 
 DYING = """#!/bin/sh
@@ -41,7 +40,7 @@ def test_without_kvm_the_choices_begin_with_what_runs_anywhere(home, monkeypatch
 
     for choices in (str(caught.value).partition("\n")[2], make_launcher(memory_bytes=MEMORY).diagnose()[0].fix):
         assert re.findall("(?<=--sandbox )[a-z]+|KVM", choices) == ["wasm", "gvisor", "KVM", "process"]
-        assert (install_command("wasm") in choices) == bool(missing_tools())
+        assert (install_command("wasm") in choices) == bool(missing_for_wasm())
 
 
 def test_a_death_gives_its_status_and_a_clean_tail_without_the_serial_port(home, monkeypatch):

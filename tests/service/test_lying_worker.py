@@ -89,9 +89,12 @@ def test_a_reply_of_a_later_version_is_refused(ask):
     assert len(ask.times) == 1
 
 
-def test_a_later_kind_of_isolation_counts_as_less_than_a_microvm(ask, caplog):
-    assert ask(answer(headers=HEADERS | {"Exprlang-Isolation": "wasm"})) == "A"
-    assert "not a microVM" in caplog.text
+@pytest.mark.parametrize(
+    ("isolation", "warns"), [("enclave", True), ("process", True), ("wasm", False), ("gvisor", False)]
+)
+def test_a_later_kind_of_isolation_counts_as_the_weakest(ask, caplog, isolation, warns):
+    assert ask(answer(headers=HEADERS | {"Exprlang-Isolation": isolation})) == "A"
+    assert ("shares its kernel" in caplog.text) == warns
 
 
 @pytest.mark.parametrize("start", [[b"HTTP/1.0 200 OK\r\nX: "], answer(body=b"V\0\1\0\0")], ids=["headers", "body"])

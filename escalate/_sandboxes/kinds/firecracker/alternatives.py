@@ -1,7 +1,6 @@
 """What to offer someone whose microVM cannot start. A fix with several choices has one on each line."""
 
-from escalate._extras import install_command
-from escalate._sandboxes.kinds.wasm.recipe import missing_tools
+from escalate._extras import install_command, missing_for_wasm
 
 _GVISOR = 'Or choose gVisor, on Linux with runsc: `--sandbox gvisor`, or `sandbox="gvisor"` in Python.'
 _PROCESS = (
@@ -22,4 +21,4 @@ def after(fix: str) -> str:
 
 def _wasm() -> str:
     choice = 'the WebAssembly sandbox, which runs on any machine: `--sandbox wasm`, or `sandbox="wasm"` in Python.'
-    return f"{choice} Install it with: {install_command('wasm')}" if missing_tools() else choice
+    return f"{choice} Install it with: {install_command('wasm')}" if missing_for_wasm() else choice

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from escalate import _python
 from escalate._errors import SandboxUnavailable
-from escalate._extras import install_command
+from escalate._extras import WASM_MODULES, install_command, missing_for_wasm
 from escalate._sandboxes import exchange
 from escalate._sandboxes.cancellation import current_launch
 from escalate._sandboxes.guest import Finding
@@ -78,7 +78,7 @@ class WasmLauncher:
     def _located(self) -> Path:
         # Remembered, so that an upgrade on disk does not pair this running host with a newer guest.
         if self._path is None:
-            if missing := recipe.missing_tools():
+            if missing := missing_for_wasm():
                 problem = f"the wasm sandbox needs the `wasm` extra (missing: {', '.join(missing)})"
                 raise SandboxUnavailable(f"{problem}\n  hint: run {install_command('wasm')}")
             self._path = private_directory("wasm") / recipe.name_of(recipe.sources(self.entry))
@@ -86,7 +86,7 @@ class WasmLauncher:
 
     def _build(self, path: Path) -> None:
         private_directory("wasm")
-        command = _python.command(_BUILDER, ["escalate", *recipe.PACKAGES, *recipe.TOOLS])
+        command = _python.command(_BUILDER, ["escalate", *recipe.PACKAGES, *WASM_MODULES])
         launch = current_launch()
         with subprocess.Popen(
             [*command, str(path), str(self.entry)],

@@ -1,7 +1,6 @@
 """What the WebAssembly guest is made of, and the name that follows from that."""
 
 import hashlib
-import importlib.util
 import sys
 from importlib import metadata
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -9,15 +8,8 @@ from pathlib import Path
 
 from escalate._sandboxes.image.packages import files_of, package_path
 
-TOOLS = {"componentize_py": "componentize-py", "filelock": "filelock", "wasmtime": "wasmtime"}
-"""The extra's modules, and the names that they are installed under."""
-
 PACKAGES = ("exprlang", "restricted", "RestrictedPython", "cachetools", "tzdata")
 ENTRY = package_path("restricted") / "wasm" / "guest" / "app.py"
-
-
-def missing_tools() -> list[str]:
-    return [name for module, name in TOOLS.items() if not importlib.util.find_spec(module)]
 
 
 def sources(entry: Path) -> dict[str, bytes]:
