@@ -7,9 +7,7 @@ from inspect import Signature
 
 from exprlang._core.errors import InvalidFormula
 from exprlang._core.errors.quoting import did_you_mean, shorten
-from exprlang._core.parameters import Role
 from exprlang._core.tree import Located
-from exprlang._library.python import FUNCTIONS
 from exprlang._library.python.modules import PACKAGES, module_members, offered_members
 from exprlang._triage.text import Text
 from exprlang._triage.tree import Node
@@ -35,7 +33,6 @@ VALUE_METHODS = frozenset(
     name for kind in VALUE_TYPES for name in dir(kind) if name[0] != "_" and callable(getattr(kind, name))
 )
 
-TAKE_A_KEY = frozenset(name for name, each in FUNCTIONS.items() if Role.FUNCTION in each.roles("key"))
 
 # The guardrail has the last word on the rest; these it refuses on any value.
 INTERPRETERS_MEMBERS = frozenset(

@@ -14,14 +14,14 @@ from exprlang._core.errors.quoting import closest, did_you_mean, shorten
 from exprlang._core.tree import Stretch
 from exprlang._library.python import FUNCTIONS
 from exprlang._library.python.dots import Owner
-from exprlang._library.python.guest import BUILTINS
+from exprlang._library.python.guest import BUILTINS, TAKE_A_KEY
 from exprlang._library.python.modules import MODULES, PRELOADED_MODULES, module_members, modules_hint, offered_members
+from exprlang._library.python.registry import ONLY_CALLED
 from exprlang._syntax.hints import other_tools
 from exprlang._syntax.hints.other_syntax import SHEET_HINT
 from exprlang._syntax.hints.wording import PYTHON
 from exprlang._triage.chains import Chains
 from exprlang._triage.members import (
-    TAKE_A_KEY,
     VALUE_MEMBERS,
     VALUE_METHODS,
     fits,
@@ -78,7 +78,7 @@ class Names:
         elif node in self._chains.host_calls:
             self.calls.setdefault(*self._chains.host_calls[node])
         elif (read := self._reads.get(node)) and read.may_be_field and not self._chains.is_no_field(node):
-            if node.is_called or (_is_key(node) and self._is_function(node.name)) or _sorts_by(node):
+            if node.is_called or (_is_key(node) and self._may_be_passed(node.name)) or _sorts_by(node):
                 self._function(read)
             else:
                 self._value(read)
@@ -100,6 +100,9 @@ class Names:
 
     def _is_function(self, name: str) -> bool:
         return name in self.functions or name in BUILTINS
+
+    def _may_be_passed(self, name: str) -> bool:
+        return self._is_function(name) and name not in ONLY_CALLED
 
     def _function(self, read: Read) -> None:
         node, name = read.node, read.node.name
@@ -138,8 +141,8 @@ class Names:
         member = node.parent.name if node.parent.kind == "getattr" else None
         if name in PRELOADED_MODULES:
             return member in module_members(name)
-        if not self._is_function(name):
-            return False
+        if not self._may_be_passed(name):
+            return self._is_function(name) and _is_mapped(node)
         if member:
             is_types_own = isinstance(kind := getattr(builtins, name, None), type) and hasattr(kind, member)
             return is_types_own or member in _CONSTRUCTORS or member not in VALUE_MEMBERS or member.startswith("__")
@@ -235,6 +238,11 @@ def _defines(read: Read) -> bool:
 
 def _callee_name(argument: Node) -> str:
     return argument.parent.parent.parts[0].name if argument.parent.kind == "arguments" else ""
+
+
+def _is_mapped(node: Node) -> bool:
+    given = node.parent
+    return given.kind == "arguments" and node is given.parts[0] and given.parent.parts[0].is_variable("map")
 
 
 def _is_key(node: Node) -> bool:

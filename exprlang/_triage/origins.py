@@ -6,10 +6,9 @@ from exprlang._core.parameters import Role
 from exprlang._core.types import ANY, SEQUENCES, Type
 from exprlang._library.python import FUNCTIONS
 from exprlang._library.python.dots import Owner
-from exprlang._library.python.guest import BUILTINS
+from exprlang._library.python.guest import BUILTINS, TAKE_A_KEY
 from exprlang._library.python.modules import MODULES, PRELOADED_MODULES
 from exprlang._triage.chains import Chains
-from exprlang._triage.members import TAKE_A_KEY
 from exprlang._triage.scopes import Read
 from exprlang._triage.setting import Setting
 from exprlang._triage.tree import Node

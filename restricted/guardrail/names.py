@@ -9,7 +9,7 @@ import builtins
 from collections.abc import Collection, Iterator, Mapping
 from enum import Enum
 
-from exprlang._bridge.guest import BUILTINS, MIRRORED
+from exprlang._bridge.guest import BUILTINS, MIRRORED, ONLY_CALLED, TAKE_A_KEY
 from exprlang._bridge.quoting import did_you_mean, shorten
 from restricted.guardrail.refusal import Refusal
 from restricted.guardrail.scopes import Scopes
@@ -29,10 +29,12 @@ def resolve(scopes: Scopes, functions: Collection[str], known: Mapping[ast.AST, 
     """Rename the free names in place. Gives, for each global that a row may fill, the name of its field."""
     roles = dict(known)
     called: set[ast.AST] = set()
+    applied: set[ast.AST] = set()
     fields = {name: name for name in scopes.top.bound}
     for node, scope in scopes.nodes:
         if isinstance(node, ast.Call):
             called.add(node.func)
+            applied.update(_applied_by(node))
             is_free = isinstance(node.func, ast.Name) and not scope.binds(node.func.id)
             roles.update(_roles_in_call(node, is_free))
         elif not isinstance(node, ast.Name):
@@ -45,6 +47,8 @@ def resolve(scopes: Scopes, functions: Collection[str], known: Mapping[ast.AST, 
             continue  # The compiler knows `super()` by its name.
         else:
             role = roles.get(node)
+            if name in ONLY_CALLED:
+                role = Role.FUNCTION if node in called or node in applied else Role.FIELD
             if role is Role.MODULE or (role in (Role.FUNCTION, Role.TYPE) and name in functions):
                 node.id = role.key(name)
                 continue
@@ -52,6 +56,15 @@ def resolve(scopes: Scopes, functions: Collection[str], known: Mapping[ast.AST, 
                 node.id = Role.FIELD.key(name)
             fields[node.id] = name
     return fields
+
+
+def _applied_by(call: ast.Call) -> list[ast.expr]:
+    """The arguments that can only be functions."""
+    callee = getattr(call.func, "id", None) or getattr(call.func, "attr", None)
+    if callee == "map" and isinstance(call.func, ast.Name):
+        return call.args[:1]
+    sorts = callee in TAKE_A_KEY or callee in ("sort", "groupby")
+    return [keyword.value for keyword in call.keywords if sorts and keyword.arg == "key"]
 
 
 def _roles_in_call(call: ast.Call, is_free: bool) -> Iterator[tuple[ast.AST, Role]]:

@@ -15,7 +15,7 @@ from types import CodeType, FunctionType
 
 from exprlang import EvaluationError, FormulaError, InvalidFormula, Limits
 from exprlang._bridge.errors import from_exception
-from exprlang._bridge.guest import BUILTINS, PRELOADED_MODULES, guest_functions, offered_members
+from exprlang._bridge.guest import BUILTINS, ONLY_CALLED, PRELOADED_MODULES, guest_functions, offered_members
 from exprlang._bridge.quoting import PYTHON, shorten
 from restricted.guardrail import dataframes, decimals, guards, imports, modules, names, policy
 from restricted.guardrail.dots import Chains, as_result, read_dot
@@ -155,7 +155,8 @@ def _builtins(
 ) -> dict[str, object]:
     """All that lies behind the row's fields. A submission has no way to reach or change this dict."""
     attributes = guards.Attributes(now)
-    values = functions | {name: kind for name, kind in _TYPES.items() if name in functions}
+    values = {name: function for name, function in functions.items() if name not in ONLY_CALLED}
+    values |= {name: kind for name, kind in _TYPES.items() if name in functions}
     return {
         **values,
         **{name: views[name] for name in PRELOADED_MODULES},

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from exprlang._core.budget import Budget
-from exprlang._core.function import Function, Variant
+from exprlang._core.function import Function, Shape, Variant
 from exprlang._core.parameters import Value
 from exprlang._core.values import CONTAINERS, DECIMALS
 from exprlang._library.decimal.numbers import (
@@ -23,7 +23,7 @@ from exprlang._library.python.arithmetic import BINARY, charge_decimal
 from exprlang._library.python.comparison import in_, not_in
 from exprlang._library.python.containers import subscript
 from exprlang._library.python.formatting import format_
-from exprlang._library.python.parameters import Iterated
+from exprlang._library.python.parameters import Iterated, weigh_numbers
 from exprlang._schema.decimal import exact
 
 MAY_EQUAL_FLOATS = CONTAINERS | {Decimal}
@@ -122,9 +122,22 @@ def _average(usual: Function) -> Function:
     return usual.vary(Variant.DECIMAL, body=body)
 
 
+def _averages(usual: Function) -> Function:
+    """The same, for a function that gives a list of them."""
+
+    def body(budget: Budget, items: Sequence[Any], *rest: Any, **named: Any) -> Any:
+        budget.spend(len(items))
+        budget.allocate(DECIMAL_BYTES * len(items))
+        weigh_numbers(items, budget)
+        exact_items = [Decimal(item) if type(item) in (int, bool) else item for item in items]
+        return items_without_floats(usual.body(budget, exact_items, *rest, **named), budget, from_float, depth=1)
+
+    return usual.vary(Variant.DECIMAL, body=body)
+
+
 VARIANTS = (
     *(_arithmetic(BINARY[symbol]) for symbol in ("*", "/", "//", "%", "**")),
-    *(_average(usual) for usual in FUNCTIONS.values() if usual.averages),
+    *((_averages if each.shape is Shape.LIST else _average)(each) for each in FUNCTIONS.values() if each.averages),
     format_.vary(Variant.DECIMAL, body=_format),
     # These take the host's container as it is, so that finding one name in it does not convert it all.
     *map(_lookup, (subscript, FUNCTIONS["get"], methods.get)),

@@ -9,6 +9,7 @@ from exprlang._core.budget import Budget
 from exprlang._core.errors.exceptions import UnsupportedValue
 from exprlang._core.function import Function
 from exprlang._core.limits import Limits
+from exprlang._core.parameters import Role
 from exprlang._core.values import ADMITTED, admit
 from exprlang._library.python import builtins
 from exprlang._library.python.registry import FUNCTIONS
@@ -24,6 +25,7 @@ BUILTINS = frozenset(MIRRORED).union(
     UnicodeDecodeError UnicodeEncodeError UnicodeError ValueError ZeroDivisionError
     """.split()
 )
+TAKE_A_KEY = frozenset(name for name, each in FUNCTIONS.items() if Role.FUNCTION in each.roles("key"))
 
 _GUEST_LIMITS = Limits(steps=sys.maxsize, memory_bytes=sys.maxsize, int_bits=sys.maxsize)
 

@@ -9,7 +9,8 @@ from exprlang._library.sheet.registry import DECLARED, SheetFunction
 _FAMILIES = """
     logic information lambdas* rounding mathematics trigonometry numerals* units* statistics conditional
     spread* ranks* regression* distributions* text splitting number_text patterns links* dates day_counts
-    lookup arrays shaping* matrices* finance investments* other_tools.dates* other_tools.lists* other_tools.text*
+    lookup arrays shaping* matrices* windows* finance investments*
+    other_tools.dates* other_tools.lists* other_tools.text*
 """.split()
 """In the order of the reference. Those with a star are rarely used, and so are the last to be searched."""
 
