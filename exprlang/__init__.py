@@ -8,7 +8,7 @@ from exprlang._api.environment import Environment
 from exprlang._api.formula import Formula
 from exprlang._core.errors import EvaluationError, FormulaError, InvalidFormula, LimitExceeded, OutsideGrammar, Span
 from exprlang._core.limits import Limits
-from exprlang._core.rows import as_row
+from exprlang._schema.objects import as_row
 
 if _typing.TYPE_CHECKING:
     from exprlang._authoring.explanation import Explanation

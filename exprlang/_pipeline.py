@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from exprlang._analysis.context import Context
 from exprlang._analysis.findings import Findings
@@ -14,7 +14,7 @@ from exprlang._core.errors.quoting import shorten
 from exprlang._core.limits import Limits, exceeded
 from exprlang._core.program import Program
 from exprlang._core.rows import NO_FIELDS
-from exprlang._core.tree import Call, Constant, Field, Node, Now, Stretch, walk
+from exprlang._core.tree import Call, Constant, Field, HostCall, Node, Now, Stretch, walk
 from exprlang._core.types import Type
 from exprlang._library.python import FUNCTIONS
 from exprlang._schema.fields import optional_among
@@ -43,28 +43,62 @@ def prepare(context: Context, limits: Limits, returns: Type | None) -> Program |
     try:
         parsed = parse(context, limits)
         check_all_names(parsed, context, findings)
-        if context.schema and context.schema.is_typed and not isinstance(parsed, Submission):
-            from exprlang._analysis.checking import check_types  # Only declared types can make an error of a type.
+        if not isinstance(parsed, Submission):
+            parsed, context = written_out(parsed, context, limits)
+            if (context.schema and context.schema.is_typed) or context.constants or context.places:
+                from exprlang._analysis.checking import check_types  # Only a known type can make an error.
 
-            check_types(parsed, returns, context, findings, thorough=False)
+                check_types(parsed, returns, context, findings, thorough=False)
     except RecursionError as error:
         raise from_exception(error)._at(context.source, 0, len(context.source)) from None
     for diagnostic in findings.in_order():
         if diagnostic.severity == "error":
             raise diagnostic._as_error()
-    return parsed if isinstance(parsed, Submission) else program_of(parsed, context, limits, returns)
+    return resolved(parsed, context) if isinstance(parsed, Submission) else program_of(parsed, context, limits, returns)
+
+
+def written_out(root: Node, context: Context, limits: Limits) -> tuple[Node, Context]:
+    """With each call of a named formula replaced by its text."""
+    if not context.formulas or not any(isinstance(n, HostCall) and n.name in context.formulas for n in walk(root)):
+        return root, context
+    from exprlang._analysis.inlining import WrittenOut
+
+    places = WrittenOut(root, context.source, context.syntax, context.formulas, limits)
+    return places.root, replace(context, source=places.text, places=places)
+
+
+def with_constants(root: Node, context: Context) -> Node:
+    if not context.constants:
+        return root
+    from exprlang._analysis.constants import bind
+
+    return bind(root, context.constants)
+
+
+def resolved(submission: Submission, context: Context) -> Submission:
+    """With the environment's own names told from the row's."""
+    constants, formulas = context.constants, context.formulas
+    if not constants and not formulas:
+        return submission
+    from exprlang._analysis.inlining import reached
+
+    used = reached(formulas, submission.mentions.union(submission.calls))
+    return replace(
+        submission,
+        fields={name: at for name, at in submission.fields.items() if name not in constants},
+        mentions=submission.mentions.difference(constants),
+        constants=submission.mentions.intersection(constants).union(*(each.constants for each in used)),
+        formulas=frozenset(each.name for each in used),
+        sketch=cache(lambda: with_constants(submission.sketch(), context)),
+    )
 
 
 def program_of(root: Node, context: Context, limits: Limits, returns: Type | None) -> Program:
-    source, schema = context.source, context.schema
-    if context.decimal:
-        from exprlang._analysis.decimal import make_exact
-
-        try:
-            root = make_exact(root, context.syntax)
-        except RecursionError as error:
-            raise from_exception(error)._at(source, 0, len(source)) from None
-    expression = root.arguments[0] if context.syntax is SHEET and isinstance(root, Call) else root
+    source, schema = context.places.source if context.places else context.source, context.schema
+    try:
+        root, expression = _final(root, context)
+    except RecursionError as error:
+        raise from_exception(error)._at(source, 0, len(source)) from None
     if returns is not None:
         at = root.start, root.end
         root = Call(*at, conform, (root, Constant(*at, returns), Constant(*at, context.syntax)))
@@ -80,7 +114,23 @@ def program_of(root: Node, context: Context, limits: Limits, returns: Type | Non
         decimal=context.decimal,
         is_typed=schema is not None and schema.is_typed,
         types=partial(_final_types, root, context),
+        places=context.places,
     )
+
+
+def _final(root: Node, context: Context) -> tuple[Node, Node]:
+    """The tree after the last passes, and the part of it that the author wrote."""
+    root = with_constants(root, context)
+    if context.decimal:
+        from exprlang._analysis.decimal import make_exact
+
+        root = make_exact(root, context.syntax)
+    written = root
+    if context.constants:
+        from exprlang._analysis.constants import detached
+
+        root, written = detached(root)
+    return root, written.arguments[0] if context.syntax is SHEET and isinstance(written, Call) else written
 
 
 def _final_types(root: Node, context: Context, fields: Mapping[str, Type] = NO_FIELDS) -> Mapping[Hashable, Type]:
@@ -110,17 +160,26 @@ def outside_grammar(submission: Submission, *, escalates: bool = False) -> Outsi
     return error._at(submission.source, *submission.stretch)
 
 
-def host_calls(submission: Submission, functions: Mapping[str, Callable[..., Any]]) -> list[InvalidFormula]:
-    """Host functions never cross into a guest."""
+def host_calls(submission: Submission, context: Context) -> list[InvalidFormula]:
+    """Host functions never cross into a guest, nor does a named formula that calls one."""
     hint = f"write `{submission.rewrite}`" if submission.rewrite else "call it in a formula of its own"
+    formulas = context.formulas
+    refused = {name: f"`{shorten(name)}`" for name in submission.calls if name in context.functions}
+    if submission.formulas:
+        from exprlang._analysis.inlining import reached
+
+        for name in submission.formulas & {*submission.calls, *submission.mentions}:
+            refused.pop(name, None)
+            called = (call for each in reached(formulas, frozenset([name])) for call in each.calls)
+            if hosted := min((call for call in called if call not in formulas), default=None):
+                refused[name] = f"`{shorten(name)}` calls `{shorten(hosted)}`, and so"
     return [
         InvalidFormula(
-            f"`{shorten(name)}` is not available in the sandbox, which {submission.construct} needs",
+            f"{subject} is not available in the sandbox, which {submission.construct} needs",
             code="host-function",
             hint=hint,
-        )._at(submission.source, *stretch)
-        for name, stretch in submission.calls.items()
-        if name in functions
+        )._at(submission.source, *submission.calls.get(name, submission.stretch))
+        for name, subject in refused.items()
     ]
 
 
@@ -150,7 +209,12 @@ def _parse_as_marked(context: Context, limits: Limits, on_mistake: _OnMistake | 
         from exprlang._syntax.sheet import lowering as sheet  # Its library is loaded only by those who use it.
 
         options = sheet.Options(
-            schema=context.schema, lenient=context.missing_is_none, decimal=context.decimal, on_mistake=on_mistake
+            schema=context.schema,
+            constants=context.constants,
+            declared=context.declared,
+            lenient=context.missing_is_none,
+            decimal=context.decimal,
+            on_mistake=on_mistake,
         )
         return sheet.parse(source, limits, functions, options)
     try:

@@ -101,7 +101,7 @@ class Engine:
         prepared = self._env._prepare(source, returns)
         if not isinstance(prepared, Submission):
             return prepared
-        if refusals := host_calls(prepared, self._env._functions):
+        if refusals := host_calls(prepared, self._env._context(prepared.source)):
             raise refusals[0]
         return SandboxFormula(prepared, returns, self, self._sandbox, self._allowance)
 

@@ -48,7 +48,7 @@ class Analysis(BaseModel):
 
 class Suggestion(BaseModel):
     label: str
-    kind: Literal["field", "key", "function", "variable", "keyword"]
+    kind: Literal["field", "constant", "key", "function", "variable", "keyword"]
     insert: str = Field(description="The text to put in the place of `span`.")
     span: Span
     detail: str | None = Field(description="A type or a signature.")

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 from types import NoneType
 
 from exprlang._analysis.context import Context
@@ -20,25 +21,29 @@ _NUMERIC = frozenset({int, float, Decimal, date, datetime})
 Types = Mapping[Hashable, Type]
 
 
-def check_types(root: Node, returns: Type | None, context: Context, findings: Findings, *, thorough: bool) -> Types:
-    """The type of each node and link. Without `thorough`, some warnings are not looked for."""
-    calls: Calls
+def check_writing(root: Node, context: Context, findings: Findings) -> None:
+    """The likely mistakes that show without types, in a tree as its author wrote it."""
     if context.syntax is SHEET:
-        from exprlang._analysis.types.sheet import SheetCalls  # Its library is loaded only by those who use it.
-
-        calls = SheetCalls(context, findings, thorough=thorough)
-    else:
-        calls = PythonCalls(context, findings)
-        if thorough:
-            lints.check_nodes(walk(root), context, findings)
-    if thorough:
-        check_notation(root, walk(root), context, findings)
-    inference = Inference(context, findings, calls)
-    result = inference.of(root)
-    if thorough and context.syntax is SHEET:
         from exprlang._analysis.lints.pasted import check_searches
 
         check_searches(root, findings)
+    else:
+        lints.check_nodes(walk(root), context, findings)
+    check_notation(root, walk(root), context, findings)
+
+
+def _calls_for(context: Context, findings: Findings, *, thorough: bool) -> Calls:
+    if context.syntax is not SHEET:
+        return PythonCalls(context, findings)
+    from exprlang._analysis.types.sheet import SheetCalls  # Its library is loaded only by those who use it.
+
+    return SheetCalls(context, findings, thorough=thorough)
+
+
+def check_types(root: Node, returns: Type | None, context: Context, findings: Findings, *, thorough: bool) -> Types:
+    """The type of each node and link. Without `thorough`, some warnings are not looked for."""
+    inference = Inference(context, findings.under(context), partial(_calls_for, thorough=thorough))
+    result = inference.of(root)
     if returns is not None and result.kinds and not result.is_vague:
         _check_result(inference.types, returns, root, context, findings)
     return inference.types

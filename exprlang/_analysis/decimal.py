@@ -16,6 +16,7 @@ from exprlang._core.tree import (
     Field,
     Generator,
     HostCall,
+    Inlined,
     Node,
     Variable,
     rewrite,
@@ -65,6 +66,9 @@ class _Rewriting:
                     return rewrite(
                         replace(node, links=(*earlier, replace(last, function=_as_raw(last.function)))), self.exact
                     )
+            case Inlined():
+                bindings = tuple((variable, self.exact(value)) for variable, value in node.bindings)
+                return replace(node, bindings=bindings, body=make_exact(node.body, node.syntax))
             case Generator():
                 for loop in node.loops:
                     if self._is_raw(loop.iterable):

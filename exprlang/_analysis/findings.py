@@ -2,7 +2,7 @@
 
 from exprlang._analysis.context import Context
 from exprlang._analysis.diagnostics import Diagnostic, Severity
-from exprlang._core.errors import Span
+from exprlang._core.errors import InvalidFormula, Span
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.tree import Located
 from exprlang._library.python.results import UnknownKey
@@ -15,6 +15,12 @@ class Findings:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._found: dict[Severity, dict[object, Diagnostic]] = {"error": {}, "warning": {}, "info": {}}
+
+    def under(self, context: Context) -> "Findings":
+        """Collects in the same place, for a part that has another context."""
+        other = Findings(context)
+        other._found = self._found
+        return other
 
     def text(self, place: Located) -> str:
         return shorten(self._context.source[place.start : place.end])
@@ -29,9 +35,15 @@ class Findings:
             found.setdefault((diagnostic.code, diagnostic.span), diagnostic)
 
     def report(self, severity: Severity, place: Located, code: str, message: str, hint: str | None) -> None:
-        if len(self._found[severity]) < MOST_DIAGNOSTICS:
-            source = self._context.source
+        if len(self._found[severity]) >= MOST_DIAGNOSTICS:
+            return
+        source, places = self._context.source, self._context.places
+        if places is None:
             self.add(Diagnostic(severity, code, message, hint, Span._of(source, place.start, place.end), source))
+        # In a named formula, a test that one call's arguments settle is there for other calls.
+        elif place.start <= len(places.source) or not code.startswith("always-"):
+            error = places.locate(InvalidFormula(message, code=code, hint=hint), place.start, place.end)
+            self.add(Diagnostic._of(error, places.source, severity))
 
     def warn(self, place: Located, code: str, message: str, hint: str | None) -> None:
         self.report("warning", place, code, message, hint)

@@ -38,7 +38,8 @@ def check_names(nodes: Iterable[Node], context: Context, findings: Findings) -> 
 
 def check_field(name: str, stretch: Stretch, context: Context, findings: Findings) -> None:
     schema, source = context.schema, context.source
-    if schema and name not in schema.names and not findings.is_full:
+    if schema and name not in schema.names and name not in context.constants and not findings.is_full:
+        schema = replace(schema, names=schema.names.union(context.constants)) if context.constants else schema
         unknown = Diagnostic._of(schema.unknown(name, context.syntax)._at(source, *stretch), source)
         findings.add(replace(unknown, hint=unknown.hint or _hint_from_place(name, stretch, schema.names, context)))
 

@@ -33,8 +33,8 @@ class Shelf(dict[Hashable, Any]):
 
     __slots__ = ("__weakref__", "_fields", "_functions", "weight")
 
-    def __init__(self, fields: Outline | None, functions: tuple[object, ...]) -> None:
-        self.weight = _OVERHEAD + len(functions) + (fields.weight if fields else 0)
+    def __init__(self, fields: Outline | None, functions: tuple[object, ...], weight: int) -> None:
+        self.weight = _OVERHEAD + weight + len(functions) + (fields.weight if fields else 0)
         self._fields = fields
         self._functions = functions  # Their ids are in the shelf's key, and must not be given to others.
 
@@ -91,9 +91,9 @@ _evicted: list[Shelf] = []
 _lock = threading.Lock()
 
 
-def shelf_for(options: Hashable, fields: Outline | None, functions: tuple[object, ...]) -> Shelf:
-    """The host's functions count as equal only to themselves."""
-    return _shelves.setdefault((options, fields, tuple(map(id, functions))), Shelf(fields, functions))
+def shelf_for(options: Hashable, fields: Outline | None, functions: tuple[object, ...], weight: int = 0) -> Shelf:
+    """The host's functions count as equal only to themselves. `weight` is that of the `options`."""
+    return _shelves.setdefault((options, fields, tuple(map(id, functions))), Shelf(fields, functions, weight))
 
 
 def keep(shelf: Shelf, key: Hashable, prepared: object, length: int) -> None:

@@ -1,7 +1,8 @@
 """What formulas may use, and the way from their text to a `Formula`."""
 
 import keyword
-from collections.abc import Callable, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Hashable, Mapping
 from datetime import UTC, datetime, tzinfo
 from functools import partial
 from types import MappingProxyType
@@ -26,6 +27,8 @@ from exprlang._syntax.hints.wording import PYTHON, SHEET
 from exprlang._syntax.submission import Submission
 
 if TYPE_CHECKING:
+    from exprlang._analysis.constants import Constants
+    from exprlang._api.named import NamedFormulas
     from exprlang._authoring.suggestion import Suggestion
 
 _DEFAULT_LIMITS = Limits()
@@ -50,6 +53,8 @@ class Environment:
 
     - `fields`: names, `{name: type}`, a pydantic model, a dataclass or a TypedDict. Without it, any name is a field.
     - `functions`: the host's own, by name. They are trusted, and shadow the built-ins.
+    - `constants`: values that every formula may read, such as a rate or a table to look up in. They are copied.
+    - `formulas`: formulas that every formula may call, as in `{"gross(net)": "net * (1 + VAT)"}`.
     - `syntax`: with "sheet" every formula is in spreadsheet syntax; with "auto", those that start with `=`.
     - `missing`: whether a field that the row lacks is an "error" or "none".
     - `decimal`: whether fractions are exact `Decimal`s instead of floats.
@@ -58,9 +63,12 @@ class Environment:
     """
 
     __slots__ = (
+        "_callable",
         "_clock",
+        "_constants",
         "_decimal",
         "_dots",
+        "_formulas",
         "_functions",
         "_limits",
         "_missing",
@@ -84,6 +92,8 @@ class Environment:
         timezone: str = "UTC",
         clock: Callable[[], datetime] | None = None,
         dots: bool = False,
+        constants: Mapping[str, Any] | None = None,
+        formulas: Mapping[str, str] | None = None,
     ) -> None:
         if not isinstance(limits, Limits):
             raise TypeError(f"limits must be an exprlang.Limits, not {limits!r}")
@@ -104,13 +114,43 @@ class Environment:
         self._functions = MappingProxyType(_checked_functions(functions or {}, dots))
         self._limits, self._syntax, self._missing, self._clock = limits, syntax, missing, clock
         self._decimal, self._timezone, self._dots = decimal, timezone, dots
+        self._packages: tuple[str, ...] = ()
+        self._constants: Constants | Mapping[str, Any] = NO_FIELDS
+        self._formulas: NamedFormulas | None = None
+        self._callable: Mapping[str, Callable[..., Any]] = self._functions
+        if constants is not None:
+            self._hold(constants)
+        if formulas is not None:
+            self._define(formulas)
         self._shelve(())
+
+    def _hold(self, given: Mapping[str, Any]) -> None:
+        from exprlang._analysis.constants import Constants
+
+        self._constants = Constants.of(given, self._limits) or NO_FIELDS
+        if self._schema and (clashes := sorted(self._schema.names.intersection(self._constants))):
+            raise ValueError(f"`{clashes[0]}` is both a field and a constant: rename one of them")
+
+    def _define(self, given: Mapping[str, str]) -> None:
+        from exprlang._api.named import read_formulas
+
+        options = self._limits, self._syntax, self._missing, self._decimal, self._dots, tuple(self._functions)
+        formulas = read_formulas(given, (*options, self._constants_key), self._context, self._limits)
+        if formulas.given:
+            self._formulas, self._callable = formulas, ChainMap(self._functions, formulas.signatures)  # type: ignore[arg-type]
+
+    @property
+    def _constants_key(self) -> Hashable:
+        return getattr(self._constants, "key", None)
 
     def _shelve(self, packages: tuple[str, ...]) -> None:
         self._packages = packages
         options = self._limits, self._syntax, self._missing, self._decimal, self._timezone, self._dots, packages
         outline = self._schema.outline if self._schema else None
-        self._shelf = shelf_for((tuple(self._functions), *options), outline, (*self._functions.values(), self._clock))
+        written = tuple(self._formulas.given.items()) if self._formulas else ()
+        key = tuple(self._functions), self._constants_key, written, *options
+        weight = getattr(self._constants, "weight", 0) + sum(len(source) for _, source in written)
+        self._shelf = shelf_for(key, outline, (*self._functions.values(), self._clock), weight)
 
     def _offering(self, packages: tuple[str, ...]) -> "Environment":
         """The same for an engine whose guests have these installed packages."""
@@ -126,7 +166,12 @@ class Environment:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles as its options in plain data, so that a stored pickle names nothing private."""
-        return Environment, (), self._options() | {"fields": self._schema and self._schema.as_data()}
+        options = self._options() | {"fields": self._schema and self._schema.as_data()}
+        if self._constants:
+            options["constants"] = {name: held.value for name, held in self._constants.items()}
+        if self._formulas:
+            options["formulas"] = dict(self._formulas.given)
+        return Environment, (), options
 
     def __setstate__(self, options: dict[str, Any]) -> None:
         schema: Any = options["fields"] and Schema.from_data(options["fields"])
@@ -134,18 +179,23 @@ class Environment:
 
     def __repr__(self) -> str:
         usual = Environment()._options()
-        chosen = {name: value for name, value in self._options().items() if value != usual[name]}
+        chosen = {name: value for name, value in self._options().items() if value != usual.get(name)}
         if self._schema:
             chosen["fields"] = list(self._schema.types)
         if self._functions:
             chosen["functions"] = list(self._functions)
+        if self._constants:
+            chosen["constants"] = list(self._constants)
+        if self._formulas:
+            chosen["formulas"] = list(self._formulas.given)
         return f"Environment({', '.join(f'{name}={value!r}' for name, value in chosen.items())})"
 
     def _replace(self, **options: Any) -> "Environment":
         return Environment(**self._options() | options)._offering(self._packages)
 
     def _options(self) -> dict[str, Any]:
-        return {
+        beyond = {"constants": self._constants, "formulas": self._formulas}
+        return {name: each for name, each in beyond.items() if each} | {
             "fields": self._schema,
             "functions": dict(self._functions),
             "limits": self._limits,
@@ -218,10 +268,11 @@ class Environment:
         if prepared is None:
             made = prepare(self._context(source), self._limits, wanted)
             if isinstance(made, Submission):
-                prepared = made
+                prepared, length = made, len(source)
             else:
                 prepared = FastFormula(partial(Environment, **self._options()), made, returns)
-            keep(self._shelf, key, prepared, len(source) + (0 if wanted is None else self._weight_of(returns)))
+                length = len(made.places.text if made.places else source)
+            keep(self._shelf, key, prepared, length + (0 if wanted is None else self._weight_of(returns)))
         return prepared
 
     def _weight_of(self, returns: Any) -> int:
@@ -234,7 +285,9 @@ class Environment:
         return Context(
             source=source,
             schema=self._schema,
-            functions=self._functions,
+            functions=self._callable,
+            constants=getattr(self._constants, "exact", NO_FIELDS) if self._decimal else self._constants,
+            formulas=self._formulas.definitions if self._formulas else NO_FIELDS,
             syntax=SHEET if sheet else PYTHON,
             decimal=self._decimal,
             dots=self._dots,

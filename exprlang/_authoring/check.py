@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from exprlang._analysis.checking import check_types
+from exprlang._analysis.checking import check_types, check_writing
 from exprlang._analysis.context import Context
 from exprlang._analysis.diagnostics import Analysis, Diagnostic
 from exprlang._analysis.findings import Findings
@@ -11,7 +11,16 @@ from exprlang._core.errors.exceptions import from_exception
 from exprlang._core.limits import Limits
 from exprlang._core.tree import HostCall, Node, walk
 from exprlang._core.types import ANY, Type
-from exprlang._pipeline import check_all_names, field_places, host_calls, outside_grammar, parse
+from exprlang._pipeline import (
+    check_all_names,
+    field_places,
+    host_calls,
+    outside_grammar,
+    parse,
+    resolved,
+    with_constants,
+    written_out,
+)
 from exprlang._syntax.submission import Submission
 
 _MOST_UNKNOWN_FUNCTIONS = 20
@@ -28,6 +37,8 @@ def analyse(context: Context, limits: Limits, returns: Type | None, *, escalates
     source, findings = context.source, Findings(context)
     try:
         parsed = _parse_past_mistakes(context, limits, findings)
+        if isinstance(parsed, Submission):
+            parsed = resolved(parsed, context)
         if isinstance(parsed, Submission) and (dots := _misplaced_dots(source, findings)):
             # Whether it needs the sandbox shows only once these are mended. `Math` in `Math.round` is no field.
             fields = {name: at for name, at in parsed.fields.items() if at[0] not in dots}
@@ -35,13 +46,16 @@ def analyse(context: Context, limits: Limits, returns: Type | None, *, escalates
             return Analysis(None, ANY, tuple(findings.in_order()), fields)
         check_all_names(parsed, context, findings)
         if not isinstance(parsed, Submission):
+            check_writing(parsed, context, findings)
+            parsed, context = written_out(parsed, context, limits)
             result = check_types(parsed, returns, context, findings, thorough=True)[parsed]
+            parsed = with_constants(parsed, context)
             return Analysis("fast", result, tuple(findings.in_order()), field_places(parsed))
     except (FormulaError, RecursionError) as error:
         findings.add(Diagnostic._of(from_exception(error), source))
         return Analysis(None, ANY, tuple(findings.in_order()), {})
     need = Diagnostic._of(outside_grammar(parsed, escalates=escalates), source, "info" if escalates else "error")
-    for refusal in host_calls(parsed, context.functions) if escalates else ():
+    for refusal in host_calls(parsed, context) if escalates else ():
         findings.add(Diagnostic._of(refusal, source))
     return Analysis("sandbox", ANY, (need, *findings.in_order()), parsed.fields)
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from exprlang._core.errors import Span
 
-Kind = Literal["field", "key", "function", "variable", "keyword"]
+Kind = Literal["field", "constant", "key", "function", "variable", "keyword"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """What one evaluation may still spend. Work is charged before it is done; memory is never refunded."""
 
+import sys
 from decimal import Decimal
 from typing import Any
 
@@ -62,6 +63,10 @@ class Budget:
             self.weigh_bits(number.bit_length())
         elif type(number) is Decimal:
             self.weigh_bits(max(coefficient_bits(number), abs(number.adjusted()) * 10 // 3))
+
+
+UNLIMITED = Limits(steps=sys.maxsize, memory_bytes=sys.maxsize, int_bits=sys.maxsize, depth=sys.maxsize)
+"""For work that something else bounds."""
 
 
 def coefficient_bits(number: Decimal) -> int:

@@ -12,6 +12,7 @@ from typing import Any
 from exprlang._core.budget import ENTRY_BYTES, OBJECT_BYTES, Budget
 from exprlang._core.errors import LimitExceeded
 from exprlang._core.errors.exceptions import Mismatch
+from exprlang._core.shared import shared
 from exprlang._core.values import describe, plain
 
 ABSENT: Any = object()
@@ -99,7 +100,7 @@ def build_dict(pairs: Iterable[tuple[Any, Any]], budget: Budget) -> dict[Any, An
 def lookup(mapping: dict[Any, Any], key: Any, budget: Budget) -> Any:
     """The value for `key`, not yet admitted, or `ABSENT`."""
     key = _hashable(key, len(mapping), budget)
-    if type(key) is not str and len(mapping) > SMALL_DICT:
+    if type(key) is not str and len(mapping) > SMALL_DICT and not shared(mapping):
         # A dict from the row is audited only when it is used often, so that one lookup stays cheap.
         count = budget.memo[lookup] = budget.memo.get(lookup, 0) + 1
         if count > _LOOKUPS_BEFORE_AUDIT:
@@ -108,8 +109,8 @@ def lookup(mapping: dict[Any, Any], key: Any, budget: Budget) -> Any:
 
 
 def audit(mapping: Mapping[Any, Any], budget: Budget) -> None:
-    """Refuse a dict whose keys collide. Once an evaluation is enough for each dict."""
-    if len(mapping) > SMALL_DICT and (audit, id(mapping)) not in budget.memo:
+    """Refuse a dict whose keys collide. Once an evaluation is enough for each dict, and once in all for a constant."""
+    if len(mapping) > SMALL_DICT and (audit, id(mapping)) not in budget.memo and not shared(mapping):
         budget.memo[audit, id(mapping)] = mapping
         budget.spend(len(mapping))
         unsalted = plain([key for key in mapping if type(key) is not str], budget)

@@ -27,6 +27,7 @@ from exprlang._core.tree import (
     Field,
     Generator,
     HostCall,
+    Inlined,
     Lambda,
     Let,
     Link,
@@ -39,6 +40,8 @@ from exprlang._core.tree import (
 from exprlang._core.values import admit, iterate, lets_nan_be_ordered, plain, unpack
 
 HostOutcome = tuple[Any, Exception | None]
+
+_CAUGHT_STEPS, _CAUGHT_BYTES = 30, 4096
 
 
 class Interpreter:
@@ -86,9 +89,9 @@ class Interpreter:
             return problem
         if isinstance(problem, Unhandled):
             stretch = problem.fault.stretch or (place.start, place.end)
-            return problem.fault.as_error()._at(self._program.source, *stretch)
+            return self._program.locate(problem.fault.as_error(), *stretch)
         error = blame(problem, self._fields) if isinstance(problem, UnsupportedValue) else from_exception(problem)
-        return error._at(self._program.source, place.start, place.end)._detached()
+        return self._program.locate(error, place.start, place.end)._detached()
 
     def _evaluate(self, node: Node) -> Any:
         budget = self.budget
@@ -210,7 +213,19 @@ class Interpreter:
     def _let(self, node: Let) -> Any:
         for variable, value in node.bindings:
             self._bind(variable, self._evaluate(value))
-        return self._evaluate(node.body)
+        return self._catching(node) if isinstance(node, Inlined) and node.faults else self._evaluate(node.body)
+
+    def _catching(self, node: Inlined) -> Any:
+        if faults := [value for each, _ in node.bindings if type(value := self._variables[each.slot]) is Fault]:
+            return faults[0]
+        try:
+            return self._evaluate(node.body)
+        except EvaluationError as error:
+            if not Failed(error).is_catchable:
+                raise
+            self.budget.spend(_CAUGHT_STEPS + (node.body.end >> 9))
+            self.budget.allocate(_CAUGHT_BYTES)
+            return Fault.passing_on(error._detached())
 
     def _iterate(self, node: Node) -> Iterator[Any]:
         values = self._evaluate(node)

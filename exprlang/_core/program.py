@@ -3,12 +3,27 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Protocol
 
+from exprlang._core.errors import FormulaError
 from exprlang._core.limits import Limits
 from exprlang._core.syntax import Syntax
-from exprlang._core.tree import Node
+from exprlang._core.tree import Node, Stretch
 from exprlang._core.types import Type
+
+
+class Places(Protocol):
+    """Where the parts of named formulas that are written out in a tree come from."""
+
+    source: str
+    text: str
+    """The caller's `source`, and after it a named formula's for each call. Every offset is into this."""
+
+    def outermost(self, start: int, end: int) -> Stretch:
+        """The same stretch if it is in `source`, and else that of the call there which leads to it."""
+
+    def locate(self, error: FormulaError, start: int, end: int) -> FormulaError:
+        """It points at the outermost stretch, and its message says where inside."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,3 +50,7 @@ class Program:
     On a row that keeps to those, each value has its node's type, or is a fault. In spreadsheet syntax infinity and NaN
     count as faults. Where no rule is known, the type is `ANY`.
     """
+    places: Places | None = None
+
+    def locate(self, error: FormulaError, start: int, end: int) -> FormulaError:
+        return self.places.locate(error, start, end) if self.places else error._at(self.source, start, end)

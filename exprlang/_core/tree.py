@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol, assert_never
 
 from exprlang._core.function import Function
+from exprlang._core.syntax import Syntax
 
 Stretch = tuple[int, int]
 
@@ -132,6 +133,16 @@ class Choice(Between):
 class Let(Between):
     bindings: "tuple[tuple[Variable, Node], ...]"
     body: "Node"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Inlined(Let):
+    """A call of a named formula, written out. The offsets of its body lie past the end of the caller's source."""
+
+    name: str
+    syntax: Syntax
+    faults: bool
+    """Whether a fault among the arguments, or a failure of the body, becomes the call's value."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

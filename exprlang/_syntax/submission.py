@@ -30,3 +30,7 @@ class Submission:
     """Under `dots=True`, the dots and the fields that may find nothing, as `dots_along` takes them."""
     packages: tuple[str, ...] = ()
     """The installed packages that it imports."""
+    constants: frozenset[str] = frozenset()
+    """The environment's constants that it mentions, once they have been taken out of `fields` and `mentions`."""
+    formulas: frozenset[str] = frozenset()
+    """The named formulas that it may reach, by then."""

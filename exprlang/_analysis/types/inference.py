@@ -1,12 +1,13 @@
 """The pass that gives each node a type. What a call or an operator gives is left to each syntax."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple, Protocol, assert_never
 
+from exprlang._analysis.constants import Named
 from exprlang._analysis.context import Context
 from exprlang._analysis.findings import Findings
 from exprlang._analysis.types.narrowing import HELD, Identity, Narrowing, identity
@@ -23,6 +24,7 @@ from exprlang._core.tree import (
     Field,
     Generator,
     HostCall,
+    Inlined,
     Lambda,
     Let,
     Located,
@@ -68,10 +70,11 @@ def _folds(node: Node) -> bool:
 
 
 class Inference:
-    def __init__(self, context: Context, findings: Findings, calls: Calls) -> None:
+    def __init__(self, context: Context, findings: Findings, calls_for: Callable[[Context, Findings], Calls]) -> None:
         self.types: dict[Hashable, Type] = {}
         """For each node and link."""
-        self._context, self._findings, self._calls = context, findings, calls
+        self._context, self._findings, self._calls_for = context, findings, calls_for
+        self._calls = calls_for(context, findings)
         self._converts = context.decimal and not context.is_final  # A final tree has its conversions in it.
         self._narrowing = Narrowing()
         self._fields: dict[str, Type] = {}
@@ -91,6 +94,8 @@ class Inference:
 
     def _infer(self, node: Node) -> Type:
         match node:
+            case Named():
+                return node.held.type
             case Constant():
                 return of_constant(node.value)
             case Field():
@@ -120,7 +125,7 @@ class Inference:
             case Let():
                 for variable, value in node.bindings:
                     self._variables[variable.slot] = self.of(value)
-                return self.of(node.body)
+                return self._inlined(node) if isinstance(node, Inlined) else self.of(node.body)
             case Generator():
                 return self._generator(node)
             case Lambda():
@@ -132,9 +137,20 @@ class Inference:
         context, name = self._context, node.name
         if name not in self._fields:
             declared = context.declared(name) or ANY
-            declared = union([declared, NONE]) if context.missing_is_none else declared
+            if context.missing_is_none and name not in context.constants:
+                declared = union([declared, NONE])
             self._fields[name] = context.known.get(name, declared)
         return union([self._fields[name], self.of(node.otherwise)]) if node.otherwise else self._fields[name]
+
+    def _inlined(self, node: Inlined) -> Type:
+        outer = self._context, self._findings, self._calls
+        if node.syntax is not self._context.syntax:
+            self._context = replace(self._context, syntax=node.syntax, strict=False)
+            self._findings = self._findings.under(self._context)
+            self._calls = self._calls_for(self._context, self._findings)
+        result = self.of(node.body)
+        self._context, self._findings, self._calls = outer
+        return result
 
     def _arguments(self, node: Call) -> list[Argument]:
         arguments: list[Argument] = []
@@ -156,7 +172,8 @@ class Inference:
     def _so_far(self, function: Lambda) -> Type:
         """A type that holds the first value, and all that the LAMBDA makes of such values."""
         slot, quiet = function.parameters[0].slot, Findings(self._context)
-        trial = Inference(self._context, quiet, self._calls.reporting_to(quiet))
+        trial = Inference(self._context, quiet, self._calls_for)
+        trial._calls = self._calls.reporting_to(quiet)
         trial._variables, trial._fields = self._variables, self._fields
         # Trials within trials would multiply.
         for _ in range(0 if any(map(_folds, walk(function))) else _MOST_TRIALS):

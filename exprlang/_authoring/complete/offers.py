@@ -11,12 +11,15 @@ from exprlang._analysis.checking import check_types
 from exprlang._analysis.context import Context
 from exprlang._analysis.findings import Findings
 from exprlang._analysis.names import signature_of
+from exprlang._authoring.previews import preview
 from exprlang._authoring.suggestion import Kind, Suggestion
 from exprlang._core.errors import FormulaError, Span
 from exprlang._core.function import Function
+from exprlang._core.limits import Limits
 from exprlang._core.signatures import usage
 from exprlang._core.tree import Node
 from exprlang._core.types import ANY, SEQUENCES, Type
+from exprlang._pipeline import written_out
 from exprlang._syntax.hints.wording import PYTHON
 
 FIELD_DOC = "The field of this name, whatever characters it has."
@@ -27,7 +30,7 @@ _LONGEST_EXPRESSION = 1_000
 _CHARACTERS_FOR_VARIABLES = 4_000
 _CHARACTERS_FOR_A_START = 40
 _DEEPEST_LIST = 16
-_ORDER: tuple[Kind, ...] = ("key", "variable", "field", "function", "keyword")
+_ORDER: tuple[Kind, ...] = ("key", "variable", "field", "constant", "function", "keyword")
 _LATER_WORD = re.compile(r"(?<=[\W_])[^\W_]|(?<=[a-z])[A-Z]")
 
 
@@ -40,9 +43,10 @@ class Target(NamedTuple):
 
 
 class Offers:
-    def __init__(self, context: Context, parse: Callable[[str], Node | None]) -> None:
-        self.context = context
-        self.fields = context.schema.types.keys() if context.schema else dict[str, Any]().keys()
+    def __init__(self, context: Context, limits: Limits, parse: Callable[[str], Node | None]) -> None:
+        self.context, self._limits = context, limits
+        self.fields = dict.fromkeys([*(context.schema.types if context.schema else ()), *context.constants]).keys()
+        """And the constants, which are written alike."""
         self.variables: dict[str, Type] = {}
         self._parse = parse
         self._allowance = _CHARACTERS_FOR_VARIABLES
@@ -62,7 +66,10 @@ class Offers:
         context = replace(self.context, source=text, known=self.variables if known is None else known, strict=False)
         try:
             root = self._parse(text)
-            return ANY if root is None else check_types(root, None, context, Findings(context), thorough=False)[root]
+            if root is None:
+                return ANY
+            root, context = written_out(root, context, self._limits)
+            return check_types(root, None, context, Findings(context), thorough=False)[root]
         except (FormulaError, RecursionError):
             return ANY
 
@@ -85,6 +92,8 @@ class Offers:
         """For a label that is among the `matching`. `insert` is None if it cannot be written here."""
         if insert is None:
             return
+        if kind == "field" and label in self.context.constants:
+            kind, doc = "constant", preview(self.context.constants[label].value, self.context.syntax)
         if target not in self._spans:
             self._spans[target] = Span._of(self.context.source, target.start, target.end)
         shown = "" if isinstance(detail, Type) and detail.is_vague else str(detail)

@@ -33,7 +33,7 @@ class PythonCompletion:
         self._draft, self._here, self._limits = draft, here, limits
         self._piece = draft.pieces[here]
         self._bracket = draft.parents[here]
-        self._offers = Offers(context, self._parse)
+        self._offers = Offers(context, limits, self._parse)
         openings = (draft.pieces[each].text for each in draft.around(here)[:-1])
         self._quotes = {text for text in openings if text[0] in "'\""}
         """Those of the f-strings around the cursor."""

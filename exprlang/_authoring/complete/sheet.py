@@ -32,13 +32,14 @@ class SheetCompletion:
     def __init__(self, draft: Draft, here: int, context: Context, limits: Limits) -> None:
         self._draft, self._here, self._limits = draft, here, limits
         self._piece = draft.pieces[here]
-        self._offers = Offers(context, self._parse)
+        self._offers = Offers(context, limits, self._parse)
         self._names: dict[str, str] = {}
         """Each LET name as it was written, by its case-blind form."""
 
     def _parse(self, text: str) -> Node:
         context = self._offers.context
-        return sheet.parse(text, self._limits, context.functions, sheet.Options(schema=context.schema))
+        options = sheet.Options(schema=context.schema, constants=context.constants, declared=context.declared)
+        return sheet.parse(text, self._limits, context.functions, options)
 
     def suggestions(self) -> list[Suggestion]:
         self._gather()

@@ -17,8 +17,23 @@ from exprlang._core.limits import Limits
 from exprlang._core.parameters import Role
 from exprlang._core.program import Program
 from exprlang._core.rows import Row, require_row
-from exprlang._core.tree import Call, Chain, Constant, Field, Generator, Lambda, Let, Node, Stretch, Variable, children
+from exprlang._core.tree import (
+    Call,
+    Chain,
+    Constant,
+    Field,
+    Generator,
+    Inlined,
+    Lambda,
+    Let,
+    Node,
+    Stretch,
+    Variable,
+    children,
+    walk,
+)
 from exprlang._core.values import TYPE_NAMES, plain
+from exprlang._library.copying import detach
 from exprlang._library.decimal.python import DATA
 from exprlang._library.python.containers import make_set, slice_
 from exprlang._library.python.dots import Dot
@@ -73,7 +88,8 @@ class _Part:
 
 class _Tree:
     def __init__(self, program: Program, trace: Trace, error: FormulaError | None) -> None:
-        self._program, self._source, self._trace, self._error = program, program.source, trace, error
+        self._program, self._trace, self._error = program, trace, error
+        self._source = program.places.text if program.places else program.source
         self._values = _Values(program, trace.budget)
         self._places: dict[Stretch, tuple[str, Span]] = {}
         self._deciding: set[Generator] = set()
@@ -96,11 +112,12 @@ class _Tree:
         if self._error and self._trace.origin is self._program.root and root.node in root.frame.values:
             given = self._values.outcome(root.frame.values[root.node], root.node)
             outcome["note"] = f"it gave {self._preview(given['value'])}" if "value" in given else None
-        return self._finished(root, _whole(self._source), outcome)
+        return self._finished(root, _whole(self._program.source), outcome)
 
     def _finished(self, part: _Part, at: Stretch, outcome: Mapping[str, Any]) -> Explanation:
         if at not in self._places:
-            self._places[at] = self._source[at[0] : at[1]], Span._of(self._source, *at)
+            own = self._program.places.outermost(*at) if self._program.places else at
+            self._places[at] = self._source[at[0] : at[1]], Span._of(self._source, *own)
         note = "; ".join(filter(None, [part.note, outcome.get("note")])) or None
         below = tuple(child.built for child in part.children if child.built)
         found = {**outcome, "note": note, "_syntax": self._program.syntax.name}
@@ -131,13 +148,13 @@ class _Tree:
             return {"skipped": True}
         if self._is_set(node, values[node]):
             return {}
-        if isinstance(node, Constant) and self._source[node.start] == "[":  # After `in`, it is kept as a tuple.
+        if type(node) is Constant and self._source[node.start] == "[":  # After `in`, it is kept as a tuple.
             return self._values.outcome(list(node.value), node)
         return self._values.outcome(values[node], node)
 
     def _is_set(self, node: Node | Target, value: Any) -> bool:
         """A set is kept as a dict, and is no value of the language."""
-        is_built = isinstance(node, Constant) and type(value) is dict
+        is_built = type(node) is Constant and type(value) is dict
         return is_built or (isinstance(node, Call) and node.function is make_set)
 
     def _parts_of(self, part: _Part) -> Iterator[_Part]:
@@ -168,7 +185,12 @@ class _Tree:
             elif isinstance(node, Lambda):
                 yield from self._iterations(node.parameters[0], node, parent)
             else:
-                if isinstance(node, Let):
+                if isinstance(node, Inlined):
+                    for name, value in node.bindings:
+                        given = value.arguments[0] if isinstance(value, Call) and _is_at(value, node) else value
+                        names[given.start, given.end] = f"as {shorten(name.name)}"
+                    names[node.body.start, node.body.end] = f"inside {shorten(node.name)}"
+                elif isinstance(node, Let):
                     named = [(name, value) for name, value in node.bindings if not _is_at(name, value)]
                     names |= {(value.start, value.end): f"named {shorten(name.name)}" for name, value in named}
                 pending += reversed(list(self._inside(node)))
@@ -246,6 +268,7 @@ class _Values:
         self._steps, self._memory = program.limits.steps, program.limits.memory_bytes // 2
         self._known: dict[int, tuple[Any, Mapping[str, Any]]] = {}
         self._conversions: list[Any] = [DATA] * program.decimal
+        self._copies = any(isinstance(node, Call) and node.function is detach for node in walk(program.root))
         if program.syntax is SHEET:
             # Its library is loaded only by those who use it.
             from exprlang._library.decimal.sheet import CELLS
@@ -264,7 +287,7 @@ class _Values:
         return self._known[id(value)][1]
 
     def _failure(self, fault: Fault, place: Node | Target) -> Mapping[str, Any]:
-        return {"error": fault.as_error()._at(self._program.source, *fault.stretch or (place.start, place.end))}
+        return {"error": self._program.locate(fault.as_error(), *fault.stretch or (place.start, place.end))}
 
     def _converted(self, value: Any, place: Node | Target) -> Mapping[str, Any]:
         budget = Budget(self._program.limits)
@@ -275,6 +298,8 @@ class _Values:
             result = value
             for conversion in self._conversions:
                 result = conversion.call(budget, (result,))
+            if self._copies:
+                result = detach.call(budget, (result,))
             return {"value": result if type(result) is str else plain(result, budget), "has_value": True}
         except Unhandled as unhandled:
             return self._failure(unhandled.fault, place)

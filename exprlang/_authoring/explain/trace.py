@@ -6,7 +6,7 @@ from typing import Any
 from exprlang._core.interpreter import Interpreter
 from exprlang._core.program import Program
 from exprlang._core.rows import Row
-from exprlang._core.tree import Generator, Lambda, Link, Node, Unpacking, Variable, children
+from exprlang._core.tree import Generator, Inlined, Lambda, Link, Node, Unpacking, Variable, children
 
 Target = Variable | Unpacking
 """What a loop or a lambda binds first. It stands for that loop."""
@@ -87,6 +87,16 @@ class Trace(Interpreter):
             self._current[target] = frame = Frame(outer, value, number, is_kept)
             frames.append(frame)
         Interpreter._bind(self, target, value)
+
+    def _catching(self, node: Inlined) -> Any:
+        value = super()._catching(node)
+        if self.origin is not None:  # The evaluation goes on, so to an explanation it is a fault like any other.
+            for each in self.left & self._owners.keys():
+                self._record(each, value)  # type: ignore[arg-type]
+            for frame in self._current.values():
+                frame.has_failed = False
+            self.origin, self.left = None, set()
+        return value
 
     def _located(self, problem: Exception, place: Node | Link | Unpacking) -> Exception:
         """Called for each node that a failure leaves, the innermost first."""

@@ -12,6 +12,7 @@ from exprlang._backends.codegen.emitter import Emitter, Uncompilable
 from exprlang._backends.codegen.forms import decimal, functions, operators, reductions  # noqa: F401
 from exprlang._backends.codegen.profile import Profile
 from exprlang._core.program import Program
+from exprlang._core.tree import Inlined, walk
 from exprlang._core.values import lets_nan_be_ordered
 
 __all__ = ["Uncompilable", "generate"]
@@ -50,7 +51,8 @@ _CHECKED_SHARE = 3
 
 
 def generate(program: Program, profile: Profile, namespace: dict[str, Any], *, many: bool) -> ast.Module:
-    if program.syntax.name == "sheet":  # These load the spreadsheet library.
+    syntaxes = {program.syntax, *(node.syntax for node in walk(program.root) if isinstance(node, Inlined))}
+    if any(each.name == "sheet" for each in syntaxes):  # These load the spreadsheet library.
         from exprlang._backends.codegen.forms import sheet, sheet_decimal  # noqa: F401
     code = Code(namespace)
     builder = Builder(code, profile, program.limits)

@@ -18,6 +18,7 @@ from exprlang._core.budget import SMALL_DECIMAL_BYTES, Budget
 from exprlang._core.dicts import ABSENT
 from exprlang._core.function import Function
 from exprlang._core.limits import Limits
+from exprlang._core.shared import shared
 from exprlang._core.values import ADMITTED, CONTAINERS, ZONES, plain
 
 SIZED = frozenset({str, int, Decimal})
@@ -26,6 +27,7 @@ VALUES = ADMITTED | {datetime, time}
 SCALARS = VALUES - CONTAINERS
 
 _MOST_TRIALS = 256
+_FLOAT_BITS, _FLOAT_DIGITS = 1024, 308
 _UNSEEN_SIZES = {int: 30, str: 64}
 
 
@@ -70,6 +72,15 @@ def unsized(kinds: Iterable[type]) -> Sizes:
     return {kind: None if kind in SIZED or kind is dict else 0 for kind in kinds}
 
 
+def _could_be_written(value: Any) -> bool:
+    """Forms work a literal out as they compile it, and expect a number to fit a float."""
+    if type(value) is int:
+        return value.bit_length() < _FLOAT_BITS
+    if type(value) is Decimal:
+        return value.is_finite() and value.adjusted() < _FLOAT_DIGITS
+    return type(value) is not float or math.isfinite(value)
+
+
 class Builder:
     def __init__(self, code: Code, profile: Profile, limits: Limits) -> None:
         self.code = code
@@ -85,7 +96,10 @@ class Builder:
     # Operands
 
     def literal(self, value: Any) -> Operand:
-        items = merge(*({type(each): size_of(each)} for each in value)) if type(value) is tuple else None
+        if not _could_be_written(value):
+            return Operand(self.code.constant(value), {type(value): size_of(value)})
+        is_display = type(value) is tuple and not shared(value)
+        items = merge(*({type(each): size_of(each)} for each in value)) if is_display else None
         return Operand(self.code.constant(value), {type(value): size_of(value)}, constant=value, items=items)
 
     def named(self, operand: Operand) -> tuple[Operand, Operand]:

@@ -25,6 +25,7 @@ from exprlang._core.tree import (
     Field,
     Generator,
     HostCall,
+    Inlined,
     Lambda,
     Let,
     Link,
@@ -248,7 +249,10 @@ class Emitter:
 
     def _let(self, node: Let) -> Operand:
         for variable, value in node.bindings:
-            self._builder.known[variable.slot] = self._builder.spill(self._value(value))
+            operand = self._value(value)
+            if isinstance(node, Inlined) and node.faults:
+                operand = self._builder.only(operand, VALUES)
+            self._builder.known[variable.slot] = self._builder.spill(operand)
         return self._value(node.body)
 
     def _choose(self, cases: Sequence[tuple[_Branch, _Branch]], otherwise: _Branch) -> Operand:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain, count, repeat, zip_longest
 from typing import Any
 
@@ -37,7 +37,7 @@ from exprlang._library.sheet.coercion import parse_logical
 from exprlang._library.sheet.logic import PICKERS, no_case, pick_branch, wrong_count
 from exprlang._library.sheet.operators import BINARY, NEGATE, PERCENT
 from exprlang._library.sheet.registry import OMITTED, SheetFunction
-from exprlang._schema.annotations import field_type, optional_steps
+from exprlang._schema.annotations import optional_steps
 from exprlang._schema.fields import Schema
 from exprlang._syntax.hints.sheet import function_hint, out_of_place
 from exprlang._syntax.nesting import Nesting
@@ -63,6 +63,9 @@ def _parser() -> Parser:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Options:
     schema: Schema | None = None
+    constants: Container[str] = ()
+    declared: Callable[[str], Type | None] = lambda _: None
+    """The type of a field or a constant."""
     lenient: bool = False
     """Whether a step of a path that is not there gives a blank."""
     decimal: bool = False
@@ -87,6 +90,7 @@ class _Lowering:
     def __init__(self, source: str, limits: Limits, host_functions: Collection[str], options: Options) -> None:
         self._source, self._limits, self._host_functions = source, limits, host_functions
         self._schema, self._lenient = options.schema, options.lenient
+        self._constants, self._declared = options.constants, options.declared
         self._decimal, self._on_mistake = options.decimal, options.on_mistake
         self._nesting = Nesting(source, limits)
         self._literals = Literals(source, limits, decimal=options.decimal)
@@ -186,15 +190,15 @@ class _Lowering:
             return Field(*at, name)
         if len(keys) > self._limits.depth:
             raise exceeded(self._limits, "depth")._at(self._source, *at)
-        if self._schema and root in self._schema.names and root not in self._roots:
-            self._roots[root] = field_type(self._schema, root)
-        declared = optional_steps(self._roots.get(root, ANY), keys)
+        if root not in self._roots:
+            self._roots[root] = self._declared(root) or ANY
+        declared = optional_steps(self._roots[root], keys)
         step = None
         for place in reversed(range(len(keys))):
             step = Step(keys[place], ".".join(keys[place:]), self._lenient or declared[place], step)
         variable = self._variable(root, at)
         path = Call(*at, follow, (variable or Field(*at, root), Constant(*at, step)))
-        return path if self._schema or variable else Field(*at, name, otherwise=path)
+        return path if self._schema or variable or root in self._constants else Field(*at, name, otherwise=path)
 
     def _call(self, call: _Parsed, at: Stretch) -> Node:
         head, arguments = call.children[0], arguments_of(call)
@@ -206,8 +210,15 @@ class _Lowering:
             raise self._mistake(message, extent(call.children[1]), "to multiply, write *")
         return self._named_call(head, arguments, at)
 
-    def _hosted(self, name: str) -> list[str]:
-        return [each for each in self._host_functions if each.upper() == name]
+    @cached_property
+    def _in_capitals(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in self._host_functions:
+            found.setdefault(name.upper(), []).append(name)
+        return found
+
+    def _hosted(self, name: str) -> Sequence[str]:
+        return self._in_capitals.get(name, ())
 
     def _named_call(self, head: Leaf, arguments: _Arguments, at: Stretch) -> Node:
         written, name = head.value, function_name(head.value)

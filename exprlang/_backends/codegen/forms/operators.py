@@ -151,7 +151,7 @@ def _contains(site: Site) -> Operand:
         require(item.without_none().kinds == {str})
         item, container = site.builder.bounded(item), site.builder.bounded(container)
         site.pay(item, container)
-    elif type(container.constant) is tuple:
+    elif type(container.constant) is tuple and container.items is not None:
         member, item = comparable_pair(site, Operand(container.code, container.items or {}), item)
         each = site.builder.quote(COMPARISONS["=="].call, [member, item]).plus(Price(1))
         site.builder.spend(Price(each.steps * len(container.constant)))
@@ -223,6 +223,12 @@ def _dict(site: Site) -> Operand:
     require(all(key.constant is not ABSENT for key in keys))
     site.pay(*(part for key in keys for part in (key, site.builder.literal(None))))
     return site.result(ast.Dict([key.code for key in keys], [value.code for value in values]), dict, len(keys))
+
+
+@form("core", "detach")
+def _detach(site: Site) -> Operand:
+    require(site.operands[0].kinds.isdisjoint(CONTAINERS))
+    return site.operands[0]
 
 
 @form("core", "conform")
