@@ -112,7 +112,7 @@ class Engine:
     def complete(self, source: str, offset: int) -> list[Suggestion]:
         return self._env.complete(source, offset)
 
-    def rename(self, source: str, old: str, new: str) -> str:
+    def rename(self, source: str, old: str | tuple[str, ...], new: str) -> str:
         return self._env.rename(source, old, new)
 
     def _analyse(self, source: str, returns: Any = None, **options: Any) -> Analysis:

@@ -56,6 +56,11 @@ class SandboxFormula(Formula):
     def _tree(self) -> Node:  # type: ignore[override]
         return self._submission.sketch()
 
+    def _flow(self) -> Node:
+        from exprlang._bridge.flow import flow  # Most programs never need it.
+
+        return flow(self._submission, self._env._limits, dots=self._env._dots)
+
     def evaluate_many(self, rows: Iterable[Row], *, return_errors: bool = False) -> Iterator[Any]:
         """Results in order. Rows are read one batch ahead, and no guest is held between batches."""
         return self._results(rows, return_errors, None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from exprlang._core.errors import FormulaError, InvalidFormula, Span, render
 from exprlang._core.tree import Stretch
@@ -46,11 +46,27 @@ class Analysis:
     diagnostics: tuple[Diagnostic, ...]
     _places: Mapping[str, Stretch] = field(compare=False)
     """Where each field is first read."""
+    _paths: frozenset[tuple[str, ...]] | None = field(default=None, compare=False)
+    """None if each field counts whole."""
+    uses_clock: bool = field(default=False, compare=False)
+    """Whether its value may change with the time alone."""
 
     @property
     def type(self) -> str:
         """Of the result, as Python would write it: `float` or `list[str]`, and `Any` where nothing is known."""
         return str(self._type)
+
+    @property
+    def python_type(self) -> Any:
+        """The same as an annotation, such as `float | None` or `typing.Any`."""
+        from exprlang._schema.python_types import annotation_of  # Most programs never need it.
+
+        return annotation_of(self._type)
+
+    @property
+    def paths(self) -> frozenset[tuple[str, ...]]:
+        """The parts of a row that it reads, as a formula's `paths`."""
+        return frozenset((name,) for name in self._places) if self._paths is None else self._paths
 
     @property
     def fields(self) -> frozenset[str]:

@@ -237,8 +237,11 @@ class Environment:
 
         return complete(self._context(require_text(source)), self._limits, offset)
 
-    def rename(self, source: str, old: str, new: str) -> str:
-        """The text with a field renamed. Raises `InvalidFormula` where it cannot be sure of keeping the meaning."""
+    def rename(self, source: str, old: str | tuple[str, ...], new: str) -> str:
+        """The text with a field renamed, or the last key of a path such as `("Lines", "Net")`.
+
+        Raises `InvalidFormula` where it cannot be sure of keeping the meaning.
+        """
         from exprlang._authoring.rename import rename
 
         return rename(self._context(require_text(source)), self._limits, old, new)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from exprlang._analysis.diagnostics import Tier
@@ -77,6 +77,26 @@ class Formula(ABC):
 
     def __repr__(self) -> str:
         return f"Formula({self.source!r}, tier={self.tier!r})"
+
+    @property
+    def paths(self) -> frozenset[tuple[str, ...]]:
+        """The parts of a row that it reads, each as its keys without list positions. All within a path may be read."""
+        return self._reach[0]
+
+    @property
+    def uses_clock(self) -> bool:
+        """Whether its value may change with the time alone."""
+        return self._is_clocked and self._reach[1]
+
+    @cached_property
+    def _reach(self) -> tuple[frozenset[tuple[str, ...]], bool]:
+        from exprlang._analysis.paths import reach_of  # Most programs never need it.
+
+        return reach_of(self._flow())
+
+    def _flow(self) -> Node:
+        """A tree that shows every use of the row's data."""
+        return self._tree
 
     @abstractmethod
     def evaluate_many(self, rows: Iterable[Row], *, return_errors: bool = False) -> Iterator[Any]:

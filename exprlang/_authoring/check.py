@@ -6,6 +6,7 @@ from exprlang._analysis.checking import check_types, check_writing
 from exprlang._analysis.context import Context
 from exprlang._analysis.diagnostics import Analysis, Diagnostic
 from exprlang._analysis.findings import Findings
+from exprlang._analysis.paths import reach_of
 from exprlang._core.errors import FormulaError, InvalidFormula
 from exprlang._core.errors.exceptions import from_exception
 from exprlang._core.limits import Limits
@@ -50,14 +51,17 @@ def analyse(context: Context, limits: Limits, returns: Type | None, *, escalates
             parsed, context = written_out(parsed, context, limits)
             result = check_types(parsed, returns, context, findings, thorough=True)[parsed]
             parsed = with_constants(parsed, context)
-            return Analysis("fast", result, tuple(findings.in_order()), field_places(parsed))
+            return Analysis("fast", result, tuple(findings.in_order()), field_places(parsed), *reach_of(parsed))
     except (FormulaError, RecursionError) as error:
         findings.add(Diagnostic._of(from_exception(error), source))
         return Analysis(None, ANY, tuple(findings.in_order()), {})
     need = Diagnostic._of(outside_grammar(parsed, escalates=escalates), source, "info" if escalates else "error")
     for refusal in host_calls(parsed, context) if escalates else ():
         findings.add(Diagnostic._of(refusal, source))
-    return Analysis("sandbox", ANY, (need, *findings.in_order()), parsed.fields)
+    from exprlang._triage.flow import flow  # Most programs never need the whole grammar.
+
+    reach = reach_of(flow(parsed, limits, dots=context.dots))
+    return Analysis("sandbox", ANY, (need, *findings.in_order()), parsed.fields, *reach)
 
 
 def _misplaced_dots(source: str, findings: Findings) -> set[int]:

@@ -8,7 +8,8 @@ from exprlang._analysis.diagnostics import Analysis, Diagnostic
 from exprlang._api.environment import Evaluator
 from exprlang._core.errors import InvalidFormula
 from exprlang._core.errors.quoting import shorten
-from exprlang._core.types import ANY
+from exprlang._core.types import ANY, Type
+from exprlang._schema.returns import wanted_type
 from exprlang._sets.dependencies import Dependencies, Reads
 
 _LONGEST_PATH_SHOWN = 100
@@ -30,17 +31,26 @@ def evaluators_for(sources: Mapping[str, str], evaluator: Evaluator) -> dict[str
     }
 
 
-def analyse_fields(sources: Mapping[str, str], evaluator: Evaluator) -> dict[str, Analysis]:
+def analyse_fields(sources: Mapping[str, str], evaluator: Evaluator, returns: Mapping[str, Any]) -> dict[str, Analysis]:
     evaluators = evaluators_for(sources, evaluator)
-    analyses = {name: evaluators[name]._analyse(source, known={}, strict=True) for name, source in sources.items()}
+    analyses = {
+        name: evaluators[name]._analyse(source, returns.get(name), known={}, strict=True)
+        for name, source in sources.items()
+    }
     dependencies = Dependencies({name: Reads(each.fields, each.fields) for name, each in analyses.items()})
     guessed = {name for name, source in sources.items() if analyses[name].tier and evaluator._env._is_sheet(source)}
+    types: dict[str, Type] = {}
     for name in dependencies.order:
         needs = dependencies.direct_needs(name)
         if not guessed.isdisjoint(needs):
             guessed.add(name)
-        if known := {each: analyses[each]._type for each in needs if analyses[each].ok and analyses[each]._type != ANY}:
-            analyses[name] = evaluators[name]._analyse(sources[name], known=known, strict=name not in guessed)
+        if known := {each: types[each] for each in needs if types[each] != ANY}:
+            is_strict = name not in guessed
+            analyses[name] = evaluators[name]._analyse(sources[name], returns.get(name), known=known, strict=is_strict)
+        # A type that is required is enforced on every row, so it is no guess.
+        if wanted := wanted_type(returns.get(name), decimal=evaluator._env._decimal):
+            guessed.discard(name)
+        types[name] = wanted or (analyses[name]._type if analyses[name].ok else ANY)
     for name, needed, error in mistakes_between(dependencies, evaluator):
         source, analysis = sources[name], analyses[name]
         located = Diagnostic._of(error._at(source, *analysis._places[needed]), source)

@@ -1,6 +1,5 @@
 """Which fields of a set need which, and so the order in which to compute them."""
 
-from collections import ChainMap
 from collections.abc import Collection, Iterable, Mapping
 from graphlib import TopologicalSorter
 from itertools import pairwise
@@ -46,10 +45,16 @@ class Dependencies:
     def direct_needs(self, name: str) -> list[str]:
         return self._needs[name]
 
+    def readers_of(self, name: str) -> list[str]:
+        """Those that read it directly. A name that is both an input and a field is the input."""
+        return self._input_readers.get(name) or self._readers.get(name, [])
+
     def affected_by(self, names: Iterable[str]) -> set[str]:
-        readers = ChainMap(self._input_readers, self._readers)
-        first = [each for name in names for each in readers.get(name, ())]
-        return _reachable(first, self._readers, ())
+        return self.following(each for name in names for each in self.readers_of(name))
+
+    def following(self, names: Iterable[str]) -> set[str]:
+        """These fields, and all that need them."""
+        return _reachable(names, self._readers, ())
 
     def _break_cycles(self, reads: Mapping[str, Reads]) -> None:
         """One walk, depth first, which goes on from where each cycle closed."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any
 
@@ -24,21 +24,30 @@ from exprlang._sets.members import (
     field_label,
     named_sources,
     outcome,
+    result_types,
     scope_of,
 )
+from exprlang._sets.paths import Path, input_paths, readers_of
 
 
 class FieldSet:
     """Computed fields, which may use each other in any order. A field's own name in its formula means the input.
 
-    Immutable, and safe to share between threads.
+    `returns` gives the types that some of them must have. Immutable, and safe to share between threads.
     """
 
-    def __init__(self, sources: Mapping[str, str], *, evaluator: Evaluator | None = None) -> None:
+    def __init__(
+        self,
+        sources: Mapping[str, str],
+        *,
+        evaluator: Evaluator | None = None,
+        returns: Mapping[str, Any] | None = None,
+    ) -> None:
         self._evaluator = evaluator_or_default(evaluator)
         sources = named_sources(sources, "sources")
+        self._returns = result_types(returns, sources)
         self._formulas = {
-            name: compile_member(own, sources[name], field_label(name))
+            name: compile_member(own, sources[name], field_label(name), self._returns.get(name))
             for name, own in evaluators_for(sources, self._evaluator).items()
         }
         self._dependencies = Dependencies(
@@ -47,28 +56,47 @@ class FieldSet:
         for name, needed, error in mistakes_between(self._dependencies, self._evaluator):
             raise error._at(sources[name], *self._formulas[name]._place_of(needed))._within(field_label(name))
         if (schema := self._evaluator._env._schema) and schema.is_typed:
-            _require_fitting_types(sources, self._evaluator)
+            _require_fitting_types(sources, self._evaluator, self._returns)
         self._steps = {name: self._formulas[name] for name in self._dependencies.order}
         self._reads = self._dependencies.possible_inputs
         self._clocked = [formula for formula in self._formulas.values() if formula._is_clocked]
         self._escalates = any(formula.tier != "fast" for formula in self._formulas.values())
 
     @staticmethod
-    def check(sources: Mapping[str, str], *, evaluator: Evaluator | None = None) -> dict[str, Analysis]:
+    def check(
+        sources: Mapping[str, str], *, evaluator: Evaluator | None = None, returns: Mapping[str, Any] | None = None
+    ) -> dict[str, Analysis]:
         """An analysis for each name, made with the types of the fields that it uses. No text makes it raise."""
-        return analyse_fields(dict(sources), evaluator_or_default(evaluator))
+        sources = dict(sources)
+        return analyse_fields(sources, evaluator_or_default(evaluator), result_types(returns, sources))
 
     def __reduce__(self) -> tuple[Any, ...]:
         sources = {name: formula.source for name, formula in self._formulas.items()}
-        return partial(FieldSet, evaluator=self._evaluator), (sources,)
+        returns = {"returns": self._returns} if self._returns else {}
+        return partial(FieldSet, evaluator=self._evaluator, **returns), (sources,)
 
     def __repr__(self) -> str:
-        return f"FieldSet({ {name: formula.source for name, formula in self._formulas.items()}!r})"
+        returns = f", returns={self._returns!r}" if self._returns else ""
+        return f"FieldSet({ {name: formula.source for name, formula in self._formulas.items()}!r}{returns})"
 
     @property
     def fields(self) -> frozenset[str]:
         """The inputs: the names that it reads from a row."""
         return self._dependencies.inputs
+
+    @property
+    def paths(self) -> frozenset[Path]:
+        """The parts of the inputs that it reads, as a formula's `paths`."""
+        return self._paths
+
+    @cached_property
+    def _paths(self) -> frozenset[Path]:
+        return input_paths(self._formulas)
+
+    @property
+    def uses_clock(self) -> bool:
+        """Whether any field may change with the time alone."""
+        return any(formula.uses_clock for formula in self._clocked)
 
     @property
     def formulas(self) -> Mapping[str, Formula]:
@@ -92,11 +120,12 @@ class FieldSet:
                     raise failed[0].error
                 yield results(scope, self._formulas)
 
-    def affected_by(self, names: Iterable[str]) -> frozenset[str]:
-        """The computed fields that may change when these do."""
+    def affected_by(self, names: Iterable[str | Sequence[str | int]]) -> frozenset[str]:
+        """The computed fields that may change when these do. Each is a name, or a path such as `("Lines", "Net")`."""
         if isinstance(names, str):
             raise TypeError(f"names must be a list of names, such as [{names!r}]")
-        return frozenset(self._dependencies.affected_by(names))
+        readers = (each for changed in names for each in readers_of(changed, self._formulas, self._dependencies))
+        return frozenset(self._dependencies.following(readers))
 
     @detaching
     def update(self, row: Row, changes: Row, *, return_errors: bool = False) -> dict[str, Any]:
@@ -173,8 +202,8 @@ def results(scope: Scope, names: Iterable[str]) -> dict[str, Any]:
     return {name: value.error if type(value := scope[name]) is Failed else value for name in names}
 
 
-def _require_fitting_types(sources: Mapping[str, str], evaluator: Evaluator) -> None:
-    for name, analysis in analyse_fields(sources, evaluator).items():
+def _require_fitting_types(sources: Mapping[str, str], evaluator: Evaluator, returns: Mapping[str, Any]) -> None:
+    for name, analysis in analyse_fields(sources, evaluator, returns).items():
         for diagnostic in analysis.diagnostics:
             if diagnostic.severity == "error":
                 raise diagnostic._as_error()._within(field_label(name))

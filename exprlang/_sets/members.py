@@ -8,8 +8,9 @@ from typing import Any
 from exprlang._api.environment import Environment, Evaluator
 from exprlang._api.formula import Formula
 from exprlang._core.errors import FormulaError
-from exprlang._core.errors.quoting import shorten
+from exprlang._core.errors.quoting import did_you_mean, shorten
 from exprlang._core.rows import Row, require_row
+from exprlang._schema.returns import wanted_type
 
 Scope = dict[str, Any]
 """A set's own copy of a row, to which it adds what it computes."""
@@ -40,13 +41,29 @@ def named_sources(sources: Mapping[str, str], what: str) -> dict[str, str]:
     return dict(sources)
 
 
+def result_types(returns: Mapping[str, Any] | None, names: Collection[str]) -> dict[str, Any]:
+    if returns is None:
+        return {}
+    if not isinstance(returns, Mapping):
+        raise TypeError(f'returns must map names of fields to types, as in {{"net": float}}, not be {returns!r}')
+    for name, annotation in returns.items():
+        if name not in names:
+            hint = did_you_mean(str(name), map(str, names)) or "give it a formula, or leave it out"
+            raise ValueError(f"returns names `{shorten(str(name))}`, which is no computed field; {hint}")
+        try:
+            wanted_type(annotation, decimal=False)
+        except TypeError as error:
+            raise TypeError(f"{field_label(name)}: {error}") from None
+    return dict(returns)
+
+
 def field_label(name: str) -> str:
     return f"field `{shorten(name)}`"
 
 
-def compile_member(evaluator: Evaluator, source: str, label: str) -> Formula:
+def compile_member(evaluator: Evaluator, source: str, label: str, returns: Any = None) -> Formula:
     try:
-        return evaluator.compile(source)
+        return evaluator.compile(source, returns=returns)
     except FormulaError as error:
         raise error._within(label) from None
 

@@ -13,6 +13,7 @@ from exprlang._core.errors.quoting import shorten
 from exprlang._core.rows import NO_FIELDS, Row, require_row
 from exprlang._core.values import describe
 from exprlang._sets.members import batches, clock_reading, compile_member, evaluator_or_default, named_sources, outcome
+from exprlang._sets.paths import Path, outermost
 from exprlang._sets.verdicts import Verdict, decide
 
 
@@ -73,6 +74,7 @@ class RuleSet:
         self._rules = _distinct(rules)
         self._compiled = [_Compiled(rule, self._evaluator) for rule in self._rules]
         formulas: list[Formula] = [each for rule in self._compiled for each in (rule.when, *rule.then.values())]
+        self._formulas = formulas
         self._fields = frozenset[str]().union(*(formula.fields for formula in formulas))
         self._reads = frozenset[str]().union(*(formula._reads for formula in formulas))
         self._clocked = [formula for formula in formulas if formula._is_clocked]
@@ -92,6 +94,16 @@ class RuleSet:
     def fields(self) -> frozenset[str]:
         """The names that it reads from a row."""
         return self._fields
+
+    @property
+    def paths(self) -> frozenset[Path]:
+        """The parts of a row that it reads, as a formula's `paths`."""
+        return outermost(path for formula in self._formulas for path in formula.paths)
+
+    @property
+    def uses_clock(self) -> bool:
+        """Whether any condition or output may change with the time alone."""
+        return any(formula.uses_clock for formula in self._clocked)
 
     @detaching
     def evaluate(self, row: Row = NO_FIELDS, *, first: bool = False, return_errors: bool = False) -> list[Any]:

@@ -14,6 +14,7 @@ from exprlang._sets.fields import FieldSet, fill, results
 from exprlang._sets.groups import Group, gather_groups
 from exprlang._sets.lints import check_columns, hint_at_blanks
 from exprlang._sets.members import evaluator_or_default, named_sources
+from exprlang._sets.paths import Path, outermost
 from exprlang._syntax.hints.wording import PYTHON
 
 # A group gets the environment's allowance once more for every so many rows.
@@ -49,6 +50,16 @@ class Summary:
     def fields(self) -> frozenset[str]:
         """The names that it reads from each row."""
         return self._figures.fields.union(self._by)
+
+    @property
+    def paths(self) -> frozenset[Path]:
+        """The parts of each row that it reads, as a formula's `paths`."""
+        return outermost([*self._figures.paths, *((name,) for name in self._by)])
+
+    @property
+    def uses_clock(self) -> bool:
+        """Whether any figure may change with the time alone."""
+        return self._figures.uses_clock
 
     @detaching
     def evaluate(self, rows: Iterable[Row], *, return_errors: bool = False) -> list[dict[str, Any]]:

@@ -210,6 +210,16 @@ class Names:
                 raise no_such_member(self._text, member, module, member.name)
 
 
+def is_surely_pythons(node: Node, *, dots: bool) -> bool:
+    """Of a name that may be the guest's own: whether it stands where no field's value would do."""
+    parent = node.parent
+    if parent.kind != "getattr":
+        return _stands_as_function(node) or _is_key(node)
+    if dots and not parent.is_called:
+        return False
+    return node.name in PRELOADED_MODULES or parent.name in _CONSTRUCTORS or parent.name not in VALUE_MEMBERS
+
+
 def _python_may_take(name: str, arguments: list[Node]) -> bool:
     """A guest has Python's own function of this name, which may take more than the library's."""
     own = getattr(builtins, name, None) or getattr(datetime, name, None)

@@ -1,59 +1,60 @@
-"""Gives a field another name in a formula. The result is parsed again, and must read as the original did."""
+"""Gives a field or a key another name in a formula. The result is parsed again, and must read as the original did."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
 from typing import Any
 
 from exprlang._analysis.context import Context
-from exprlang._authoring.rename.edits import BY_HAND, Edit, Renaming, Use, python_edits, tokens_within
-from exprlang._authoring.spelling import sheet_column, sheet_field, sheet_path
+from exprlang._analysis.holdings import Path
+from exprlang._authoring.rename.edits import BY_HAND, Renaming
+from exprlang._authoring.rename.fields import FieldRenaming, is_declared
+from exprlang._authoring.rename.keys import KeyRenaming, Traced
 from exprlang._core.errors import FormulaError
 from exprlang._core.errors.exceptions import from_exception
-from exprlang._core.errors.quoting import shorten
 from exprlang._core.limits import Limits
-from exprlang._core.tree import Constant, Field, Generator, Lambda, Let, Node, Unpacking, Variable, children
-from exprlang._library.python import FUNCTIONS
-from exprlang._pipeline import parse, setting_of
+from exprlang._core.tree import Node
+from exprlang._pipeline import parse
 from exprlang._schema.fields import schema_of
-from exprlang._syntax.hints.wording import PYTHON, sheet_text
-from exprlang._syntax.python import lexer as python_lexer
-from exprlang._syntax.sheet import lexer as sheet_lexer
 from exprlang._syntax.submission import Submission
-from exprlang._syntax.tokens import Token, after_sign
 
 
-def rename(context: Context, limits: Limits, old: str, new: str) -> str:
-    for role, name in (("old", old), ("new", new)):
-        if not isinstance(name, str):
-            raise TypeError(f"the {role} name must be text, not {type(name).__name__}")
-    renaming = Renaming(context.source, old, new)
-    whole = 0, len(context.source)
+def rename(context: Context, limits: Limits, old: str | Path, new: str) -> str:
+    path = _as_path(old)
+    if not isinstance(new, str):
+        raise TypeError(f"the new name must be text, not {type(new).__name__}")
+    renaming, whole = Renaming(context.source, ".".join(path), new), (0, len(context.source))
     if not new:
         raise renaming.refusal("the new name is empty", "give the field a name", whole)
     try:
-        before = parse(_declaring(context, old), limits)
+        before = parse(_declaring(context, path[0]), limits)
     except (FormulaError, RecursionError) as problem:
         error = from_exception(problem)
         stretch = (error.span.start, error.span.end) if error.span else whole
         raise renaming.refusal(error.message, error.hint or "mend the formula first", stretch) from None
-    if old == new:
+    if path[-1] == new:
         return context.source
-    if isinstance(before, Submission):
-        edits = _submission_edits(renaming, before, context, limits)
-    else:
-        edits = _tree_edits(renaming, before, context, limits)
-    if not edits:
+    way = KeyRenaming(renaming, path, context, limits) if path[1:] else FieldRenaming(renaming, context, limits)
+    if not (edits := way.edits(before)):
+        if isinstance(old, str):
+            _refuse_a_spelt_path(renaming, before, context, limits)
         return context.source
-    renamed = renaming.edited(edits)
-    first = min(edits)[:2]
+    renamed, first = renaming.edited(edits), min(edits)[:2]
     try:
-        after = parse(replace(_declaring(context, new), source=renamed), limits)
+        after = parse(replace(_declaring(context, path[0] if path[1:] else new), source=renamed), limits)
     except (FormulaError, RecursionError) as problem:
         raise renaming.refusal(f"with the new name, {from_exception(problem).message}", BY_HAND, first) from None
-    if _reading(before, old) != _reading(after, new):
+    if not way.reads_alike(after):
         raise renaming.refusal("the new name would mean something else here", "choose another name", first)
     return renamed
+
+
+def _as_path(old: object) -> Path:
+    if isinstance(old, str):
+        return (old,)
+    if not isinstance(old, tuple | list):
+        raise TypeError(f"the old name must be text or a tuple of keys, not {type(old).__name__}")
+    if not old or not all(isinstance(key, str) for key in old):
+        raise TypeError(f'a path must be a field and then its keys, without positions: ("Lines", "Net"), not {old!r}')
+    return tuple(old)
 
 
 def _declaring(context: Context, name: str) -> Context:
@@ -63,122 +64,12 @@ def _declaring(context: Context, name: str) -> Context:
     return replace(context, schema=schema_of(dict.fromkeys([*context.schema.names, name], Any)))
 
 
-def _is_declared(renaming: Renaming, context: Context) -> bool:
-    return context.schema is not None and not context.schema.names.isdisjoint((renaming.old, renaming.new))
-
-
-def _submission_edits(renaming: Renaming, submission: Submission, context: Context, limits: Limits) -> list[Edit]:
-    from exprlang._authoring.rename.sandbox import SandboxUses  # Most programs never need the whole grammar.
-
-    if renaming.old not in submission.mentions:
-        return []
-    tokens = list(python_lexer.tokenize(renaming.source, limits))
-    if renaming.new in submission.mentions:
-        named = ((token.start, token.end) for token in tokens if token.value == renaming.new)
-        raise renaming.taken(submission.fields.get(renaming.new) or next(named, submission.stretch))
-    functions = {*FUNCTIONS, *context.functions}
-    uses = list(
-        SandboxUses(renaming, limits, functions, setting_of(context, limits), declared=_is_declared(renaming, context))
-    )
-    _require_room(renaming, uses, limits)
-    return list(python_edits(renaming, tokens, uses))
-
-
-def _require_room(renaming: Renaming, uses: list[Use], limits: Limits) -> None:
-    """Before the text is built, as a long name in many places could fill the memory."""
-    if len(uses) * len(renaming.new) > limits.source_bytes:
-        raise renaming.refusal("the formula would be too long", "choose a shorter name", uses[0][:2])
-
-
-def _tree_edits(renaming: Renaming, root: Node, context: Context, limits: Limits) -> list[Edit]:
-    source, old, new = renaming.source, renaming.old, renaming.new
-    fields = [(node, hidden) for node, hidden in _scoped(root, old, new, context) if isinstance(node, Field)]
-    # A named LAMBDA is written out at each of its calls, so one place may be met in several scopes.
-    found = sorted(Use(node.start, node.end, not hidden) for node, hidden in fields if node.name == old)
-    uses = [next(alike) for _, alike in groupby(found, lambda use: use.start)]
-    if not uses:
-        return []
-    if rival := next((node for node, _ in fields if node.name == new), None):
-        raise renaming.taken((rival.start, rival.end))
-    _require_room(renaming, uses, limits)
-    if context.syntax is PYTHON:
-        return list(python_edits(renaming, list(python_lexer.tokenize(source, limits)), uses))
-    tokens = list(sheet_lexer.tokenize(source, after_sign(source), limits))
-    if _names_a_lambdas_own(tokens, new):
-        uses = [use._replace(may_be_bare=False) for use in uses]
-    return [_sheet_edit(renaming, use, tokens_within(tokens, use), context) for use in uses]
-
-
-def _names_a_lambdas_own(tokens: list[Token], name: str) -> bool:
-    """Whether a LAMBDA, or a parameter that may be left out, can have this name. The tree shows neither."""
-    spelt = [each for each in tokens if each.kind in ("NAME", "OPTIONAL")]
-    has_lambda = any(sheet_lexer.is_lambda(each.value) for each in spelt)
-    return has_lambda and any(each.value.casefold() == name.casefold() for each in spelt)
-
-
-def _sheet_edit(renaming: Renaming, use: Use, tokens: list[Token], context: Context) -> Edit:
-    old, new, at = renaming.old, renaming.new, (use.start, use.end)
-    token = next((each for each in tokens if each.kind == "STRING"), tokens[0])
-    if token.kind == "STRING":
-        return Edit(token.start, token.end, sheet_text(new))
-    if token.kind == "COLUMN":
-        return Edit(token.start, token.end, sheet_column(new) or sheet_field(new, bare=False))
-    bare, written = token.kind == "NAME" and use.may_be_bare, None
-    if token.value == old:
-        root = old.partition(".")[0]
-        if context.schema and root in context.schema.names and not _is_declared(renaming, context):
-            raise renaming.refusal(f"this is a key inside the field `{shorten(root)}`", BY_HAND, at)
-        written = sheet_field(new, bare=bare)
-    elif not use.may_be_bare:
-        raise renaming.refusal("this path would start at the LET name instead", "give the LET another name first", at)
-    elif "." not in new:
-        written = sheet_path(new + token.value[len(old) :], bare=bare)
-    if written is None:
-        raise renaming.refusal("a path cannot start with the new name", "choose a name without dots or braces", at)
-    if token.kind == "FIELD" and written.startswith("{"):
-        inside = renaming.source[token.start + 1 : token.end - 1]
-        start = token.end - 1 - len(inside.lstrip())
-        return Edit(start, start + len(inside.strip()), written[1:-1])
-    return Edit(token.start, token.end, written)
-
-
-def _scoped(root: Node, field: str, name: str, context: Context | None = None) -> Iterator[tuple[Node, bool]]:
-    """Every node, and whether a variable called `name` is in scope there. `field` is never read as a path."""
-    pending = [(root, False)]
-    while pending:
-        node, hidden = pending.pop()
-        yield node, hidden
-        if isinstance(node, Field) and node.name == field:
-            continue
-        parts = children(node)
-        hides = [hidden] * len(parts)
-        if isinstance(node, Lambda):
-            hides = [hidden or any(each.name == name for each in node.parameters)]
-        elif isinstance(node, Generator) and any(_binds(loop.target, name) for loop in node.loops):
-            hides[1:] = [True] * (len(parts) - 1)  # Only the first iterable is outside.
-        elif isinstance(node, Let) and context:
-            for place, (variable, _) in enumerate(node.bindings, 1):
-                # SWITCH binds a variable too, but one that the text cannot name.
-                is_written = context.source[variable.start : variable.end] == variable.name
-                hides[place] = hides[place - 1] or (is_written and variable.name.casefold() == name.casefold())
-        pending += reversed(list(zip(parts, hides, strict=True)))
-
-
-def _binds(target: Variable | Unpacking, name: str) -> bool:
-    return target.name == name if isinstance(target, Variable) else any(_binds(each, name) for each in target.targets)
-
-
-def _reading(parsed: Node | Submission, field: str) -> object:
-    """What must be the same before and after, with the renamed field left nameless."""
-    if isinstance(parsed, Submission):
-        return parsed.fields.keys() - {field}, parsed.mentions - {field}, parsed.calls.keys()
-    return [(type(node), _content(node, field)) for node, _ in _scoped(parsed, field, "")]
-
-
-def _content(node: Node, field: str) -> object:
-    if isinstance(node, Field):
-        is_path = node.otherwise is not None  # Its root follows as a node of its own.
-        return None if node.name == field else is_path or node.name
-    if isinstance(node, Variable):
-        return node.slot
-    return node.value if isinstance(node, Constant) and isinstance(node.value, str) else None
+def _refuse_a_spelt_path(renaming: Renaming, parsed: Node | Submission, context: Context, limits: Limits) -> None:
+    """Text is a field's name. One that the formula reads only as a path was meant as that."""
+    path = tuple(renaming.old.split("."))
+    if (
+        path[1:]
+        and not is_declared(renaming, context)
+        and (at := Traced.of(parsed, context, limits, path).first_read(path))
+    ):
+        raise renaming.is_a_key((at.start, at.end))

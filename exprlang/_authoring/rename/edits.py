@@ -1,13 +1,14 @@
 """Changes to the text of a formula, and the refusal to make them."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from exprlang._authoring.spelling import python_field, python_text
 from exprlang._core.errors import InvalidFormula
 from exprlang._core.errors.quoting import shorten
+from exprlang._core.limits import Limits
 from exprlang._core.tree import Stretch
 from exprlang._syntax.tokens import Token
 
@@ -29,6 +30,10 @@ class Use(NamedTuple):
     """Whether the new name alone would mean the field there."""
 
 
+_Write = Callable[[Use, tuple[str, ...]], Iterable[Edit]]
+"""The edits for one use, which stands in f-strings that have these quotes."""
+
+
 @dataclass(frozen=True, slots=True)
 class Renaming:
     source: str
@@ -42,6 +47,23 @@ class Renaming:
     def taken(self, stretch: Stretch) -> InvalidFormula:
         return self.refusal(f"the formula already reads `{shorten(self.new)}`", "choose another name", stretch)
 
+    def is_a_key(self, stretch: Stretch) -> InvalidFormula:
+        path = tuple(self.old.split("."))
+        hint = f"give the path as a tuple, {shorten(repr(path))}, and only the key's new name"
+        return self.refusal(f"this is a key inside the field `{shorten(path[0])}`", hint, stretch)
+
+    def unquotable(self, stretch: Stretch) -> InvalidFormula:
+        reason = "before Python 3.12, this f-string has no way to quote the new name"
+        return self.refusal(reason, "read the field outside the f-string", stretch)
+
+    def in_braces(self, token: Token, written: str) -> Edit:
+        """Puts a spreadsheet's name in a token's place. Spaces inside its braces stay."""
+        if token.kind != "FIELD" or not written.startswith("{"):
+            return Edit(token.start, token.end, written)
+        inside = self.source[token.start + 1 : token.end - 1]
+        start = token.end - 1 - len(inside.lstrip())
+        return Edit(start, start + len(inside.strip()), written[1:-1])
+
     def edited(self, edits: Iterable[Edit]) -> str:
         parts, position = list[str](), 0
         for start, end, text in sorted(edits):
@@ -50,12 +72,21 @@ class Renaming:
         return "".join([*parts, self.source[position:]])
 
 
+def require_room(renaming: Renaming, uses: list[Use], limits: Limits) -> None:
+    """Before the text is built, as a long name in many places could fill the memory."""
+    if len(uses) * len(renaming.new) > limits.source_bytes:
+        raise renaming.refusal("the formula would be too long", "choose a shorter name", uses[0][:2])
+
+
 def tokens_within(tokens: list[Token], use: Use) -> list[Token]:
     first, stop = (bisect_left(tokens, at, key=lambda token: token.start) for at in (use.start, use.end))
     return tokens[first:stop]
 
 
-def python_edits(renaming: Renaming, tokens: list[Token], uses: list[Use]) -> Iterator[Edit]:
+def python_edits(
+    renaming: Renaming, tokens: list[Token], uses: list[Use], write: _Write | None = None
+) -> Iterator[Edit]:
+    """Without `write`, each use is one of a field."""
     starts = sorted(use.start for use in uses)
     quotes: tuple[str, ...] = ()
     quotes_at: dict[int, tuple[str, ...]] = {}
@@ -77,7 +108,8 @@ def python_edits(renaming: Renaming, tokens: list[Token], uses: list[Use]) -> It
             yield Edit(brace.start, brace.start, shown)
             yield Edit(tokens[place - 1].end, token.end, "!r" * (tokens[place + 1].kind == "}"))
     for use in uses:
-        yield from _python_use(renaming, use, tokens_within(tokens, use), quotes_at[use.start])
+        quotes = quotes_at[use.start]
+        yield from write(use, quotes) if write else _python_use(renaming, use, tokens_within(tokens, use), quotes)
 
 
 def _python_use(renaming: Renaming, use: Use, tokens: list[Token], quotes: tuple[str, ...]) -> Iterator[Edit]:
@@ -87,7 +119,6 @@ def _python_use(renaming: Renaming, use: Use, tokens: list[Token], quotes: tuple
     else:
         written = python_field(renaming.new, quotes, bare=use.may_be_bare)
     if written is None:
-        reason = "before Python 3.12, this f-string has no way to quote the new name"
-        raise renaming.refusal(reason, "read the field outside the f-string", (use.start, use.end))
+        raise renaming.unquotable((use.start, use.end))
     yield Edit(first.start, first.end, written)
     yield from (Edit(token.start, token.end, "") for token in others)

@@ -1,0 +1,3 @@
+"""Where data goes in a submission."""
+
+from exprlang._triage.flow import flow
