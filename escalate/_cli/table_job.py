@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
@@ -13,16 +14,18 @@ from pathlib import Path
 import typer
 
 from escalate._cli.options.reading import Reading
-from escalate._cli.options.shared import open_engine
 from escalate._cli.options.tables import Computing, Writing
 from escalate._cli.output.messages import ExitCode, UsageError, tell, tell_under
 from escalate._cli.output.progress import Progress
+from escalate._tables.computing.blocks import RowErrors
 from escalate._tables.computing.failures import Failures
-from escalate._tables.computing.rows import Computation, RowErrors, require_known
+from escalate._tables.computing.rows import Computation
 from escalate._tables.computing.sorting import limit_blocks, sort_blocks
-from escalate._tables.definitions import Formulas, Named, Source
+from escalate._tables.definitions import Formulas, Named, Source, in_written_order
 from escalate._tables.formulas.aggregates import AggregateWatch
-from escalate._tables.formulas.inputs import match_case
+from escalate._tables.formulas.inputs import fields_read, match_names
+from escalate._tables.formulas.levels import require_used, split_report
+from escalate._tables.formulas.names import require_known
 from escalate._tables.reading import Block, open_table
 from escalate._tables.reading.origin import status_of
 from escalate._tables.writing import Layout, in_place, needs_values, write_table
@@ -36,7 +39,7 @@ _SANDBOX_TRIAL = '"".title()'
 
 
 class Job:
-    """`formulas` are those of single rows, and the totals. `later` has those of groups or rules, with any name."""
+    """`later` has the formulas of rules. In a report, the fields and some windows are `of_groups`."""
 
     def __init__(
         self,
@@ -46,24 +49,32 @@ class Job:
         computing: Computing,
         reading: Reading,
         writing: Writing,
-        later: Iterable[tuple[str, Source]],
+        later: Iterable[Source],
+        is_report: bool,
     ) -> None:
-        self._formulas, self._writing, self._format = formulas, writing, writing.checked_format()
+        self._writing, self._format = writing, writing.checked_format()
+        for key in () if formulas.windows else (*formulas.order, *formulas.partition):
+            hint = "add a --window; to sort the output use --sort, and to group it, `exprlang report --by`"
+            raise UsageError(f"{key.place} applies only to windows, and there is none", hint)
         self._is_on_screen = writing.path is None and sys.stdout.isatty()
         if writing.path:
             require_writable(writing.path)
         self._progress = Progress()
         stack.callback(self._progress.stop)
-        self.table = stack.enter_context(open_table(path, reading.options(decimal=formulas.decimal)))
+        self.table = stack.enter_context(open_table(path, reading.options(decimal=formulas.setting.decimal)))
         self.is_in_place = writing.path is not None and self.table.origin.is_at(writing.path)
         self._require_safe_output()
         started = datetime.now(UTC)  # Every row has the same `today()`, though the run may pass midnight.
-        environment = Environment(decimal=formulas.decimal, dots=formulas.dots, clock=lambda: started)
-        engine = stack.enter_context(open_engine(environment, computing.sandbox, computing.modules))
-        named = [*formulas.derive.items(), *formulas.fields.items(), *formulas.totals.items(), *later]
-        names = [each.text for each in (*formulas.by, *writing.sort_names)]
-        match_case(self.table, [*named, *(("", each) for each in formulas.where)], names, engine)
-        self.rows = Computation(engine, self.table.names, formulas)
+        engine = stack.enter_context(
+            computing.open_engine(Environment(**formulas.setting.options, clock=lambda: started))
+        )
+        names = [*formulas.names(self.table.columns), *(each.text for each in writing.sort_names)]
+        match_names(self.table, [*formulas.sources, *(("", each) for each in later)], names, engine)
+        reads = partial(fields_read, evaluator=engine)
+        self._formulas, self.of_groups = split_report(formulas, reads) if is_report else (formulas, Formulas())
+        self.rows = Computation(engine, self.table.names, self._formulas)
+        if is_report:
+            require_used(self._formulas, self.of_groups, reads)
         self.failures = [self.rows.failures]
         self._watch = AggregateWatch()
 
@@ -85,7 +96,7 @@ class Job:
         if self.is_in_place:
             in_place.require_only_table(self.table)
         tell(*(f"note: {caution}" for caution in self._survey.cautions))
-        self.rows.find_totals(lambda: self._read("finding totals"))
+        self.rows.look_ahead(self._read)
         if count := len(self.rows.left_out):
             self._progress.clear()
             tell(f"note: the totals leave out {count:,} row{'s' * (count > 1)} with a stray cell")
@@ -96,7 +107,7 @@ class Job:
         spellings = {
             each.name: each.verdict.spellings
             for each in self._survey.converters.values()
-            if each.name not in self._formulas.derive
+            if each.name not in (*self._formulas.derive, *self._formulas.windows)
             and not (is_typed and {word.lower() for word in each.verdict.spellings.values()} <= {"true", "false"})
         }
         return spellings | {alias: spellings[own] for alias, own in self.table.aliases.items() if own in spellings}
@@ -136,8 +147,8 @@ class Job:
 
     def row_layout(self, added: Sequence[str] = ()) -> Layout:
         """A derived value is not written, unless it has taken the place of a column."""
-        replaced = [name for name in self._formulas.derive if name in self.rows.columns]
-        table, fields = self.table, [*replaced, *self._formulas.fields, *added]
+        replaced = [name for name in self._formulas.derive if name in {*self.table.columns, *self.table.aliases}]
+        table, fields = self.table, [*replaced, *in_written_order(self._formulas, self.rows.windowed), *added]
         return Layout(table.header, table.columns, fields, table.aliases, in_place=self.is_in_place)
 
     def write(self, layout: Layout, blocks: Iterator[Block]) -> None:
@@ -182,13 +193,15 @@ def open_job(
     computing: Computing,
     reading: Reading,
     writing: Writing,
-    later: Iterable[tuple[str, Source]] = (),
+    later: Iterable[Source] = (),
+    *,
+    is_report: bool = False,
 ) -> Iterator[Job]:
     """Ends with the count of what failed, and then the exit code is 1."""
     with ExitStack() as stack:
         stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-        job = Job(stack, path, formulas, computing, reading, writing, later)
+        job = Job(stack, path, formulas, computing, reading, writing, later, is_report)
         yield job
         job.warn_of_aggregates()
         job.rows.count(defaultdict(dict), list(job.rows.left_out))  # Those past --limit.

@@ -3,33 +3,26 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from escalate._cli.options.language import Language
 from escalate._cli.options.reading import Reading
-from escalate._cli.options.shared import (
-    DEFAULT_SANDBOX,
-    DecimalOption,
-    DotsOption,
-    JsonOption,
-    ModulesOption,
-    SandboxOption,
-    open_engine,
-)
+from escalate._cli.options.shared import JsonOption
 from escalate._cli.output.findings import Checked, findings_document, findings_lines
 from escalate._cli.output.messages import ExitCode, UsageError, complain, reported, tell
-from escalate._tables.definitions import BadFormula, Source
+from escalate._tables.definitions import BadFormula, Formulas, Setting, Source
 from escalate._tables.errors import TableError
 from escalate._tables.formulas.checking import Entry, check_file
 from escalate._tables.formulas.column_types import column_types
 from escalate._tables.formulas.files import load_formulas, load_rules
 from escalate._tables.formulas.places import Places
 from escalate._tables.reading import Table, open_table
-from exprlang import Environment
 from exprlang._bridge.formulas import Evaluator
 
 _MOST_SCHEMA_BYTES = 4 << 20
@@ -57,10 +50,7 @@ def check(
     ] = None,
     is_report: Annotated[bool, typer.Option("--report", help="The files are for `report`, even without `by`.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
-    decimal: DecimalOption = False,
-    dots: DotsOption = False,
-    sandbox: SandboxOption = DEFAULT_SANDBOX,
-    modules: ModulesOption = None,
+    language: Language,
     as_json: JsonOption = False,
     reading: Reading,
 ) -> None:
@@ -74,8 +64,8 @@ def check(
             raise UsageError("there is nothing to check", "write exprlang check 'price * qty', or give a TOML file")
         if table and schema:
             raise UsageError("--table and --fields both give the fields", "give one of them")
-        engine = stack.enter_context(open_engine(Environment(decimal=decimal, dots=dots), sandbox, modules))
-        checker = _Checker(engine, _Fields(stack, table, reading, schema), is_report)
+        setting, engine = language.setting(), stack.enter_context(language.open_engine())
+        checker = _Checker(engine, setting, _Fields(stack, table, reading, schema), is_report)
         results = [checker.check(each) for each in given]
         for result in results:
             if result.failure:
@@ -111,27 +101,24 @@ class _Fields:
             self._table = stack.enter_context(open_table(table, reading.options(decimal=False)))
 
     def declare(
-        self,
-        evaluator: Evaluator,
-        named: Iterable[tuple[str, Source]],
-        others: Iterable[Source],
-        by: Iterable[str] = (),
+        self, evaluator: Evaluator, formulas: Formulas, others: Sequence[Source]
     ) -> tuple[Evaluator, BadFormula | None]:
+        evaluator = evaluator._replace(**formulas.setting.options)
         if self._table is None:
             return evaluator._replace(fields=self._declared), None
-        types, mistake = column_types(self._table, named, others, by, evaluator)
+        types, mistake = column_types(self._table, formulas, others, evaluator)
         tell(*(f"note: {line}" for line in self._table.notes_on_names()))
         return evaluator._replace(fields=types), mistake
 
 
 class _Checker:
-    def __init__(self, evaluator: Evaluator, fields: _Fields, is_report: bool) -> None:
-        self._evaluator, self._fields, self._is_report = evaluator, fields, is_report
+    def __init__(self, evaluator: Evaluator, setting: Setting, fields: _Fields, is_report: bool) -> None:
+        self._evaluator, self._setting, self._fields, self._is_report = evaluator, setting, fields, is_report
 
     def check(self, target: str | Path) -> Checked:
         if isinstance(target, str):
             source = Source(target, "formula")
-            evaluator, mistake = self._fields.declare(self._evaluator, [], [source])
+            evaluator, mistake = self._fields.declare(self._evaluator, Formulas(setting=self._setting), [source])
             result = Checked(None, {(): Entry(source, evaluator._analyse(target, known={}, strict=True))})
         else:
             try:
@@ -147,13 +134,9 @@ class _Checker:
         places = Places(path)
         loaded = load_rules(path) if places.has_rules else None
         formulas, rules = (loaded.formulas, loaded.rules) if loaded else (load_formulas(path), ())
-        env = self._evaluator._env
-        evaluator, mistake = self._fields.declare(
-            self._evaluator._replace(decimal=formulas.decimal or env._decimal, dots=formulas.dots or env._dots),
-            {**formulas.fields, **formulas.totals, **formulas.derive}.items(),
-            [*formulas.where, *(source for rule in rules for source in rule.sources)],
-            [source.text for source in formulas.by],
-        )
+        formulas = replace(formulas, setting=formulas.setting.overlaid(self._setting))
+        of_rules = [source for rule in rules for source in rule.sources]
+        evaluator, mistake = self._fields.declare(self._evaluator, formulas, of_rules)
         return Checked(path, check_file(formulas, rules, evaluator, is_report=self._is_report), places), mistake
 
 

@@ -2,18 +2,12 @@
 
 import sys
 
+from escalate._cli.options.language import Language
 from escalate._cli.options.row import FormulaArgument, RowOption, SetOption, read_fields
-from escalate._cli.options.shared import (
-    DEFAULT_SANDBOX,
-    DecimalOption,
-    DotsOption,
-    JsonOption,
-    ModulesOption,
-    SandboxOption,
-    open_engine,
-)
+from escalate._cli.options.shared import JsonOption
 from escalate._cli.output.messages import reported
 from escalate._json.tagged import to_json
+from escalate._tables.definitions import Missing
 from escalate._tables.writing import cell_text
 from exprlang import Environment
 from exprlang._bridge.quoting import printable
@@ -23,10 +17,8 @@ def evaluate(
     formula: FormulaArgument,
     assignments: SetOption = None,
     row: RowOption = None,
-    decimal: DecimalOption = False,
-    dots: DotsOption = False,
-    sandbox: SandboxOption = DEFAULT_SANDBOX,
-    modules: ModulesOption = None,
+    *,
+    language: Language,
     as_json: JsonOption = False,
 ) -> None:
     """Evaluate one formula and print its value.
@@ -34,8 +26,9 @@ def evaluate(
     Example: exprlang eval 'price * qty' --set price=2.5 --set qty=4
     """
     with reported():
-        fields = read_fields(row, assignments, decimal=decimal)
-        with open_engine(Environment(fields=list(fields), decimal=decimal, dots=dots), sandbox, modules) as engine:
+        setting, fields = language.setting(), read_fields(row, assignments, decimal=language.decimal)
+        declared = None if setting.missing is Missing.NONE else list(fields)
+        with language.open_engine(Environment(fields=declared, **setting.options)) as engine:
             value = engine.evaluate(formula, fields)
         text = to_json(value).decode() if as_json else _show(value)
         print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text)

@@ -31,7 +31,7 @@ def rules(
         writing.require_other_than(file)
         loaded = load_rules(file)
         formulas = loaded.formulas.overlaid(computing.formulas())
-        of_rules = [("", source) for rule in loaded.rules for source in rule.sources]
+        of_rules = [source for rule in loaded.rules for source in rule.sources]
         with open_job(path, formulas, computing, reading, writing, of_rules) as job:
             matching = Matching(job.rows, loaded.rules, first=first, matched=matched)
             sort_columns = job.sort_columns([*job.rows.row_names, *matching.names])

@@ -27,8 +27,8 @@ def run(
         if file:
             writing.require_other_than(file)
             formulas = load_formulas(file).overlaid(formulas)
-        if formulas.by:
-            raise UsageError(f"{formulas.by[0].place}: `run` does not group rows", "use `exprlang report`")
+        if formulas.keys:
+            raise UsageError(f"{formulas.keys[0].place}: `run` does not group rows", "use `exprlang report`")
         with open_job(path, formulas, computing, reading, writing) as job:
             sort_columns = job.sort_columns(job.rows.row_names)
             job.prepare(sort_columns, writes_cells=True)

@@ -14,6 +14,7 @@ from escalate._cli.output.messages import UsageError, reported
 PAIR_EXAMPLES = {
     "--field": "write it as --field net 'price * qty'",
     "--derive": "write it as --derive net 'price * qty'",
+    "--window": "write it as --window running 'cumsum(net)'",
     "--total": "write it as --total grand '=SUM(Amount)'",
 }
 

@@ -27,8 +27,6 @@ ModulesOption = Annotated[
         "--module", metavar="NAME", help="An installed package that Python may import, such as pandas. Repeatable."
     ),
 ]
-DecimalOption = Annotated[bool, typer.Option("--decimal", help="Compute with exact decimals, as money needs.")]
-DotsOption = Annotated[bool, typer.Option("--dots", help="Let order.total read a key, and name.lower() stay fast.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Write the result as JSON.")]
 
 
@@ -42,3 +40,10 @@ def open_engine(environment: Environment, sandbox: str, modules: list[str] | Non
         return Engine(environment, sandbox=sandbox, warm=0, modules=modules or ())
     except ValueError as error:
         raise UsageError(str(error), f"check {'--module, ' * bool(modules)}--sandbox and EXPRLANG_SANDBOX") from None
+
+
+def require_timezone(name: str) -> None:
+    try:
+        Environment(timezone=name)
+    except ValueError as error:
+        raise UsageError(f"--timezone: {error}") from None

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from escalate._cli.options.language import Language
 from escalate._cli.options.parsing import PAIR_EXAMPLES
-from escalate._cli.options.shared import DEFAULT_SANDBOX, DecimalOption, DotsOption, ModulesOption, SandboxOption
 from escalate._cli.output.messages import UsageError
 from escalate._tables.definitions import Formulas, Source
 from escalate._tables.errors import quoted
@@ -24,12 +24,16 @@ def pair_option(name: str, meaning: str) -> Any:
     return typer.Option(name, metavar="NAME FORMULA", help=f"{meaning} Repeatable.")
 
 
+def name_option(name: str, meaning: str) -> Any:
+    return typer.Option(name, metavar="NAME", help=f"{meaning} Repeatable.")
+
+
 def _output_option(*names: str, **settings: Any) -> Any:
     return typer.Option(*names, **settings, rich_help_panel="Writing the result")
 
 
 @dataclass(frozen=True)
-class Computing:
+class Computing(Language):
     derive: Annotated[
         list[str] | None, pair_option("--derive", "A value for each row, for other formulas to use; not written.")
     ] = None
@@ -40,21 +44,32 @@ class Computing:
         list[str] | None,
         typer.Option("--where", metavar="FORMULA", help="Use only the rows where this is true. Repeatable."),
     ] = None
-    decimal: DecimalOption = False
-    dots: DotsOption = False
-    sandbox: SandboxOption = DEFAULT_SANDBOX
-    modules: ModulesOption = None
+    windows: Annotated[
+        list[str] | None,
+        pair_option("--window", "A column from a formula that sees each column as a list, such as cumsum(net)."),
+    ] = None
+    order: Annotated[
+        list[str] | None, name_option("--order", "The order in which windows see the rows: NAME or 'NAME desc'.")
+    ] = None
+    partition: Annotated[
+        list[str] | None, name_option("--partition", "Compute windows apart for each value of this column or field.")
+    ] = None
 
-    def formulas(self, fields: Sequence[str] | None = None, by: Sequence[str] | None = None) -> Formulas:
+    def formulas(
+        self, fields: Sequence[str] | None = None, by: Sequence[str] | None = None, pivot: Sequence[str] | None = None
+    ) -> Formulas:
         conditions = self.where or []
         return Formulas(
             fields=_paired("--field", "field", fields or []),
             derive=_paired("--derive", "field", self.derive or []),
             totals=_paired("--total", "total", self.totals or []),
             where=[Source(text, "--where" + f" {quoted(text)}" * (len(conditions) > 1)) for text in conditions],
-            by=[Source(name.strip(), "--by") for name in by or []],
-            decimal=self.decimal,
-            dots=self.dots,
+            windows=_paired("--window", "window", self.windows or []),
+            by=_names("--by", by),
+            pivot=_names("--pivot", pivot),
+            order=_names("--order", self.order),
+            partition=_names("--partition", self.partition),
+            setting=self.setting(),
         )
 
 
@@ -81,7 +96,7 @@ class Writing:
 
     @property
     def sort_names(self) -> list[Source]:
-        return [Source(name.strip(), "--sort") for name in self.sort or []]
+        return _names("--sort", self.sort)
 
     def require_other_than(self, formulas: Path) -> None:
         if self.path and self.path.is_file() and formulas.is_file() and self.path.samefile(formulas):
@@ -89,10 +104,16 @@ class Writing:
 
     def checked_format(self) -> Format:
         if self.descending and not self.sort:
-            raise UsageError("--desc needs --sort", "write it as --sort revenue --desc")
+            raise UsageError(
+                "--desc needs --sort", "write it as --sort revenue --desc; for a window, --order 'net desc'"
+            )
         if self.as_json and self.to not in (None, Format.JSON):
             raise UsageError(f"--json and --to {self.to} ask for different formats", "give one of them")
         return output_format(self.path, Format.JSON if self.as_json else self.to)
+
+
+def _names(option: str, names: Sequence[str] | None) -> list[Source]:
+    return [Source(name.strip(), option) for name in names or []]
 
 
 def _paired(option: str, noun: str, pairs: Sequence[str]) -> dict[str, Source]:

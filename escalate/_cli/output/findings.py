@@ -8,7 +8,7 @@ from pathlib import Path
 from escalate._json.documents import Document, analysis_document, diagnostic_document
 from escalate._tables.errors import TableError
 from escalate._tables.formulas.checking import Entry
-from escalate._tables.formulas.files import Key
+from escalate._tables.formulas.files import NAME_LISTS, Key
 from escalate._tables.formulas.places import Places
 from exprlang import Diagnostic, Span
 from exprlang._bridge.quoting import printable, render
@@ -56,7 +56,7 @@ def _summary(result: Checked) -> str:
     counts = result.severities()
     found = " and ".join(_counted(counts[each], each) for each in ("error", "warning") if counts[each])
     if result.path:
-        formulas = sum(key[0] != "by" for key in result.entries)
+        formulas = sum(key[0] not in NAME_LISTS for key in result.entries)
         return f"{found or 'no mistakes'} in {_counted(formulas, 'formula')}"
     analysis = result.entries[()].analysis
     return (

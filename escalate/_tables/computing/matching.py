@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from escalate._tables.computing.rows import Computation, RowErrors
+from escalate._tables.computing.blocks import RowErrors
+from escalate._tables.computing.rows import Computation
 from escalate._tables.definitions import RuleSource, texts
 from escalate._tables.reading import Block
 from exprlang import FormulaError, Rule, RuleSet

@@ -1,24 +1,36 @@
-"""What all commands do to a table's rows: totals first, then each row's fields and the conditions that filter them."""
+"""What all commands do to a table's rows: totals and windows first, then each row's fields and conditions."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import compress
+from functools import partial
+from itertools import takewhile
 from operator import itemgetter
 from typing import Any
 
+from escalate._tables.computing.blocks import (
+    RowErrors,
+    error_at,
+    failed_indices,
+    reading_label,
+    select,
+    stray_indices,
+    without,
+)
 from escalate._tables.computing.failures import Failures
 from escalate._tables.computing.slicing import sliced
 from escalate._tables.computing.summands import require_numbers
+from escalate._tables.computing.windows import Arrangement, Columns, Windows
 from escalate._tables.definitions import BadFormula, Formulas, Source, placed, texts, unlabelled
-from escalate._tables.errors import TableError, quoted
+from escalate._tables.formulas.names import require_distinct, require_no_self_reference, users_of
 from escalate._tables.reading import Block
-from exprlang import EvaluationError, FieldSet, Formula, FormulaError, InvalidFormula, Summary
+from exprlang import EvaluationError, FieldSet, Formula, FormulaError, Summary
 from exprlang._bridge.formulas import Evaluator
-from exprlang._bridge.quoting import did_you_mean, shorten
+from exprlang._bridge.quoting import shorten
 from exprlang._bridge.values import Failed
 
-RowErrors = defaultdict[int, dict[str, FormulaError]]
-"""By row number, and then by the label of what failed."""
+_Condition = tuple[Source, Formula]
+_Read = Callable[[str], Iterable[Block]]
+"""Starts a pass over the table, and is told what for."""
 
 
 class Computation:
@@ -29,17 +41,21 @@ class Computation:
 
     def __init__(self, evaluator: Evaluator, columns: Iterable[str], formulas: Formulas) -> None:
         self.columns = [name for name in columns if name]
-        _require_distinct(self.columns, formulas)
+        require_distinct(self.columns, formulas)
         self._sources = {**formulas.derive, **formulas.fields}
-        self._total_sources = formulas.totals
-        self.row_names = list(dict.fromkeys([*self.columns, *self._sources, *formulas.totals]))
+        self._total_sources, self._window_sources = formulas.totals, formulas.windows
+        self._whole = {**formulas.totals, **formulas.windows}
+        """The formulas that need a pass over the table."""
+        self.row_names = list(dict.fromkeys([*self.columns, *self._sources, *formulas.windows, *formulas.totals]))
         self.evaluator = evaluator._replace(fields=self.row_names)
         self.failures = Failures()
         self.totals: dict[str, object] = {}
+        self._windows: Columns = {}
+        """Each window's values, by the rows' numbers."""
         self.left_out: RowErrors = defaultdict(dict)
         """The rows that a stray cell kept out of a total, until they are counted."""
 
-        everything = {**self._sources, **formulas.totals}
+        everything = {**self._sources, **self._whole}
         compiled = {name: source.compile(self.evaluator) for name, source in everything.items()}
         for name, formula in compiled.items():
             if name not in self.columns:
@@ -49,50 +65,51 @@ class Computation:
         """Each formula that sees one row at a time."""
         self.conditions = [("", *each) for each in self._conditions]
         self.named_formulas = [(name, everything[name], formula) for name, formula in compiled.items()]
-        self._total_inputs = {name: _replaced_by_way_of(name, compiled, self.columns) for name in formulas.totals}
+        self._own_inputs = {name: _replaced_by_way_of(name, compiled, self.columns) for name in self._whole}
         outlines = texts(everything)
-        for name, inputs in self._total_inputs.items():
+        for name, inputs in self._own_inputs.items():
             if inputs:
                 outlines[name] = f"[{', '.join(f'field({each!r})' for each in sorted(compiled[name].fields - inputs))}]"
         with placed(everything):
             self._fields = FieldSet(texts(self._sources), evaluator=self.evaluator)
-            # Never evaluated: it finds a cycle that goes through a total, and tells what each total needs.
-            self._graph = FieldSet(outlines, evaluator=self.evaluator) if formulas.totals else self._fields
-        self._passes = [(sources, self.summary(sources)) for sources in self._totals_by_pass()]
+            # Never evaluated: it finds a cycle that goes through a total or a window, and tells what each needs.
+            self._graph = FieldSet(outlines, evaluator=self.evaluator) if self._whole else self._fields
+        self.windowed = users_of(self._graph, formulas.windows)
+        """The windows, and all that needs one."""
+        self._arrangement = Arrangement(formulas, self.row_names)
+        self._arrangement.require_apart_from(self.windowed)
+        self._before_windows = list(takewhile(lambda each: self.windowed.isdisjoint(each[1]._reads), self._conditions))
+        self._passes = list(self._plan())
         self._reads = self._graph._reads.union(*(formula._reads for _, formula in self._conditions))
 
     def inputs(self, also: Iterable[str] = ()) -> set[str]:
         """The columns that must be read, for the formulas and for whatever uses the names in `also` after them."""
-        read_by_fields = self._graph._reads.union(*self._total_inputs.values())
-        read_later = self._reads.union(also).difference(self._sources)  # By then a field has replaced its column.
+        read_by_fields = self._graph._reads.union(*self._own_inputs.values())
+        # By then a field has replaced its column.
+        read_later = self._reads.union(also, self._arrangement.names).difference(self._sources, self._window_sources)
         return set(self.columns) & (read_by_fields | read_later)
 
-    def find_totals(self, read: Callable[[], Iterable[Block]]) -> None:
-        for sources, summary in self._passes:
-            failures = Failures()
-            needed = self._fields._needs(summary._reads.difference(*(self._total_inputs[name] for name in sources)))
-            blocks = (self._for_totals(block, needed, summary._reads, failures) for block in self.sliced(read()))
-            formulas = [(source, formula) for name, source, formula in self.named_formulas if name in sources]
-            rows = (row for block in require_numbers(blocks, formulas) for row in block.values)
-            (values,) = summary.evaluate(rows, return_errors=True)
-            for name, source in sources.items():
-                if isinstance(error := values[name], FormulaError):
-                    if cause := failures.heading_of(error):
-                        raise BadFormula(f"{source.place}, since {cause}", unlabelled(error))
-                    with placed(sources):
-                        raise error
-                self.totals[name] = values[name]
+    def look_ahead(self, read: _Read) -> None:
+        """Find the totals and the windows."""
+        for find in self._passes:
+            find(read)
 
-    def summary(self, sources: Mapping[str, Source], by: Sequence[str] = ()) -> Summary:
-        """A summary in which the other totals are single values. It can be evaluated once those are found."""
-        evaluator = self.evaluator._replace(fields=[*self.row_names, *sources])
+    def summary(self, sources: Mapping[str, Source], by: Sequence[str] = (), also: Iterable[str] = ()) -> Summary:
+        """A summary in which the other totals are single values. Only one made once those are found can be evaluated.
+
+        `also` has names that a row lacks.
+        """
+        names = [*self.row_names, *also]
+        evaluator = self.evaluator._replace(fields=[*names, *sources])
         reads = {name for source in sources.values() for name in source.compile(evaluator)._reads}
         given = [name for name in self._total_sources if name in reads and name not in sources and name not in by]
         # A name that a summary does not compute is a column there, so it computes each total by asking for it.
         asking = {name: f"_total({index})" for index, name in enumerate(given)}
-        evaluator = self.evaluator._replace(functions={"_total": lambda index: self.totals[given[index]]})
+        evaluator = self.evaluator._replace(fields=names)
+        if given:
+            evaluator = evaluator._replace(functions={"_total": lambda index: self.totals[given[index]]})
         with placed(sources):
-            return Summary(asking | texts(sources), by=by, evaluator=evaluator if given else self.evaluator)
+            return Summary(asking | texts(sources), by=by, evaluator=evaluator)
 
     def sliced(self, blocks: Iterable[Block], later: Iterable[tuple[Source, Formula]] = ()) -> Iterable[Block]:
         """A guest bounds what it gives back, and costs too much to be started for a few rows."""
@@ -105,23 +122,16 @@ class Computation:
 
         `required` has the columns in which a stray cell counts as a failure though no formula reads it, with labels.
         """
-        self._add_totals(block)
-        done: set[str] = set()
-        for source, condition in self._conditions:
-            # A condition runs as early as it can, so that `b != 0` guards `a / b` and dropped rows cost nothing.
-            needed = self._fields._needs(condition._reads) - done
-            self._fill(block, needed, errors)
-            done |= needed
-            block = _filtered(block, source, condition, errors)
+        block, done = self._passing(block, self._conditions, errors)
         if most is not None and len(block.values) >= most:
             block = Block(block.numbers[:most], block.cells[:most], block.values[:most])
             for number in [number for number in errors if not most or number > block.numbers[-1]]:
                 del errors[number]
         self._fill(block, self._sources.keys() - done, errors)
-        for name, label in required.items():
-            if name not in self._sources:
-                for index in failed_indices(block, name):
-                    errors[block.numbers[index]][label] = _error_at(block, index, name)
+        labels = {name: label for name, label in required.items() if name not in self._sources}
+        for name, label in (labels | {name: each.label for name, each in self._window_sources.items()}).items():
+            for index in failed_indices(block, name):
+                errors[block.numbers[index]][label] = error_at(block, index, name)
         return block
 
     def count(self, errors: RowErrors, rows: Iterable[int]) -> None:
@@ -131,29 +141,109 @@ class Computation:
         for number in sorted(errors):
             self.failures.add(number, errors[number])
 
-    def _totals_by_pass(self) -> Iterator[dict[str, Source]]:
-        """One pass over the table finds them all, unless a total needs a field that needs another total."""
-        pending = dict(self._total_sources)
+    def _plan(self) -> Iterator[Callable[[_Read], None]]:
+        """One pass finds the totals and one the windows, and more are for those that need a field that needs one."""
+        pending = dict(self._whole)
+        first = self._graph._needs(self._arrangement.names.union(*(each._reads for _, each in self._before_windows)))
         while pending:
-            waiting = {name for name in self._sources if not self._graph._needs([name]).isdisjoint(pending)}
-            yield {name: pending.pop(name) for name in list(pending) if not self._graph._needs([name]) & waiting}
+            needs = {name: self._graph._needs([name]) for name in (*self._sources, *pending)}
+            waiting = {name for name in self._sources if not needs[name].isdisjoint(pending)}
+            totals = {name for name in pending if name in self._total_sources}
+            windows = pending.keys() - totals
+            ready = [name for name in pending if name in totals and needs[name].isdisjoint(waiting | windows)]
+            # A total that needs a window has only the window's rows, so it shares no pass with one that has them all.
+            if ready := [name for name in ready if name not in self.windowed] or ready:
+                sources = {name: pending.pop(name) for name in ready}
+                yield partial(self._find_totals, sources, self.summary(sources)._reads)
+                continue
+            assert first.isdisjoint(totals)  # Those need no window, so they were ready before.
+            ready = [
+                name for name in self._graph._steps if name in windows and needs[name].isdisjoint(waiting | totals)
+            ]
+            reads = {name: self.summary({name: pending.pop(name)})._reads for name in ready}
+            yield partial(self._find_windows, reads)
 
-    def _add_totals(self, block: Block) -> None:
+    def _find_totals(self, sources: Mapping[str, Source], reads: frozenset[str], read: _Read) -> None:
+        failures = Failures()
+        needed = self._fields._needs(reads.difference(*(self._own_inputs[name] for name in sources)))
+        conditions = () if self.windowed.isdisjoint(sources) else self._before_windows
+        given = self.sliced(read("finding totals"))
+        blocks = (self._for_totals(block, conditions, needed, reads, failures) for block in given)
+        rows = (row for block in require_numbers(blocks, self._compiled(sources)) for row in block.values)
+        (values,) = self.summary(sources).evaluate(rows, return_errors=True)
+        for name, source in sources.items():
+            if isinstance(error := values[name], FormulaError):
+                if cause := failures.heading_of(error):
+                    raise BadFormula(f"{source.place}, since {cause}", unlabelled(error))
+                with placed(sources):
+                    raise error
+            self.totals[name] = values[name]
+
+    def _find_windows(self, reads: Mapping[str, frozenset[str]], read: _Read) -> None:
+        """`reads` has the windows in an order in which each follows those that it reads."""
+        names = self._arrangement.names.union(*reads.values())
+        fields = self._arrangement.names.union(*(each - self._own_inputs[name] for name, each in reads.items()))
+        needed = self._fields._needs(fields)
+        inputs = set().union(*(self._own_inputs[name] for name in reads))
+        columns: Columns = {name: [] for name in names if name not in reads or name in inputs}
+        numbers: list[int] = []
+        for given in require_numbers(self._for_windows(read, needed), self._compiled(reads)):
+            numbers += given.numbers
+            for name, column in columns.items():
+                column += map(itemgetter(name), given.values)
+        windows = Windows(columns, len(numbers), self._arrangement, lambda place: f"row {numbers[place]}")
+        for name in reads:
+            source = self._window_sources[name]
+            by_number = self._windows[name] = [None] * (max(numbers, default=0) + 1)
+            for number, value in zip(numbers, windows.add(name, source, self.summary({name: source})), strict=True):
+                by_number[number] = value
+
+    def _compiled(self, names: Collection[str]) -> list[tuple[Source, Formula]]:
+        return [(source, formula) for name, source, formula in self.named_formulas if name in names]
+
+    def _passing(self, block: Block, conditions: Iterable[_Condition], errors: RowErrors) -> tuple[Block, set[str]]:
+        """The rows that pass, with the totals and windows found so far. Also gives the fields that are computed."""
         for name, total in self.totals.items():
             for scope in block.values:
                 scope[name] = total
+        for name, values in self._windows.items():
+            count = len(values)
+            for number, scope in zip(block.numbers, block.values, strict=True):
+                scope[name] = values[number] if number < count else None
+        done: set[str] = set()
+        for source, condition in conditions:
+            # A condition runs as early as it can, so that `b != 0` guards `a / b` and dropped rows cost nothing.
+            needed = self._fields._needs(condition._reads) - done
+            self._fill(block, needed, errors)
+            done |= needed
+            block = _filtered(block, source, condition, errors)
+        return block, done
 
-    def _for_totals(self, block: Block, fields: Collection[str], reads: Collection[str], failures: Failures) -> Block:
+    def _for_windows(self, read: _Read, fields: frozenset[str]) -> Iterator[Block]:
+        for given in self.sliced(read("finding windows")):
+            errors: RowErrors = defaultdict(dict)  # The last pass meets them again, and counts them.
+            block, done = self._passing(given, self._before_windows, errors)
+            self._fill(block, fields - done, errors)
+            yield block
+
+    def _for_totals(
+        self,
+        block: Block,
+        conditions: Iterable[_Condition],
+        fields: frozenset[str],
+        reads: Collection[str],
+        failures: Failures,
+    ) -> Block:
         errors: RowErrors = defaultdict(dict)
-        self._add_totals(block)
-        self._fill(block, fields, errors)
+        block, done = self._passing(block, conditions, errors)
+        self._fill(block, fields - done, errors)
         for number, by_label in errors.items():
             failures.add(number, by_label)
         lost = set()
         for name in sorted(reads):
             for index in stray_indices(block, name):
                 label = self._sources[name].label if name in fields else reading_label(name)
-                self.left_out[block.numbers[index]][label] = _error_at(block, index, name)
+                self.left_out[block.numbers[index]][label] = error_at(block, index, name)
                 lost.add(index)
         return without(block, lost)
 
@@ -166,69 +256,15 @@ class Computation:
                         errors[block.numbers[index]][label] = value.error
 
 
-def require_no_self_reference(name: str, source: Source, formula: Formula, inputs: Iterable[str]) -> None:
-    """A formula's own name means the input of that name, and the caller has found that there is none."""
-    if name in formula.fields:
-        message = f"the formula of {quoted(name)} uses {quoted(name)}, but the table has no such column"
-        raise BadFormula(source.place, InvalidFormula(message, code="unknown-field", hint=did_you_mean(name, inputs)))
-
-
-def require_known(names: Iterable[Source], known: Collection[str]) -> None:
-    for name in names:
-        if name.text not in known:
-            hint = did_you_mean(name.text, known) or f"choose from {shorten(', '.join(known))}"
-            raise TableError(f"{name.place}: there is no column or field {quoted(name.text)}", hint)
-
-
-def failed_indices(block: Block, name: str) -> Iterator[int]:
-    if Failed in map(type, map(itemgetter(name), block.values)):
-        yield from (index for index, scope in enumerate(block.values) if type(scope[name]) is Failed)
-
-
-def stray_indices(block: Block, name: str) -> Iterator[int]:
-    """Where the column has a stray cell, or the field has failed on one. A total's own name is in no row yet."""
-    if block.values and name in block.values[0]:
-        yield from (at for at in failed_indices(block, name) if _error_at(block, at, name).code == "bad-cell")
-
-
-def reading_label(column: str) -> str:
-    return f"reading column {quoted(column)}"
-
-
-def without(block: Block, indices: Collection[int]) -> Block:
-    return select(block, [index not in indices for index in range(len(block.values))]) if indices else block
-
-
-def select(block: Block, wanted: Sequence[object]) -> Block:
-    numbers, cells, values = block
-    return Block(list(compress(numbers, wanted)), list(compress(cells, wanted)), list(compress(values, wanted)))
-
-
-def _error_at(block: Block, index: int, name: str) -> FormulaError:
-    failed = block.values[index][name]
-    assert isinstance(failed, Failed)
-    return failed.error
-
-
-def _replaced_by_way_of(total: str, formulas: Mapping[str, Formula], columns: Collection[str]) -> set[str]:
-    """The columns that the total reads, and that a field which needs the total replaces. It must mean the input."""
-    users, pending = {total}, [total]
+def _replaced_by_way_of(whole: str, formulas: Mapping[str, Formula], columns: Collection[str]) -> set[str]:
+    """The columns that a total or a window reads, and that something which needs it replaces. It means the input."""
+    users, pending = {whole}, [whole]
     while pending:
         used = pending.pop()
         found = [name for name, formula in formulas.items() if used in formula.fields and name not in users]
         users.update(found)
         pending += found
-    return users.intersection(columns, formulas[total]._reads)
-
-
-def _require_distinct(columns: Sequence[str], formulas: Formulas) -> None:
-    for name, source in formulas.totals.items():
-        if name in columns or name in formulas.fields or name in formulas.derive:
-            kind = "column" if name in columns else "field"
-            raise TableError(f"{source.place}: a {kind} is already named {quoted(name)}", "give the total its own name")
-    for name, source in formulas.derive.items():
-        if name in formulas.fields:
-            raise TableError(f"{source.place}: two fields are named {quoted(name)}", "give each its own name")
+    return users.intersection(columns, formulas[whole]._reads)
 
 
 def _filtered(block: Block, source: Source, condition: Formula, errors: RowErrors) -> Block:

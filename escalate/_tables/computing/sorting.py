@@ -5,14 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import chain, islice
+from operator import eq
+from types import NoneType
 from typing import Any
 
 from escalate._tables.reading import Block
 from escalate._tables.reading.times import read_duration
+from exprlang._bridge.values import Failed
 
 _ROWS_AT_ONCE = 100  # Writing copies them several times, and their size is not known.
 _LAST = (9,)
 _FIRST = (-1,)
+_OWN_IDENTITY = frozenset({str, int, date, NoneType})
 
 _Row = tuple[int, list[Any], dict[str, Any]]
 
@@ -38,6 +42,35 @@ def limit_blocks(blocks: Iterable[Block], limit: int) -> Iterator[Block]:
         yield Block(block.numbers[:limit], block.cells[:limit], block.values[:limit])
         if (limit := limit - len(block.values)) <= 0:
             return
+
+
+def sort_keys(column: Sequence[Any], descending: bool) -> Sequence[Any]:
+    """For each value, a key under which it sorts as in `sort_blocks`."""
+    kinds = set(map(type, column))
+    if kinds <= {int} or kinds <= {date} or (kinds <= {int, float} and all(map(eq, column, column))):
+        return column
+    blank = _FIRST if descending else _LAST
+    if kinds <= _OWN_IDENTITY:
+        return list(map({each: _rank(each) or blank for each in set(column)}.__getitem__, column))
+    return [_rank(each) or blank for each in column]
+
+
+def identities(column: Sequence[Any]) -> Sequence[object]:
+    """For each value, what tells its group from others, as in a summary: True is not 1, and all NaNs are one."""
+    return column if _OWN_IDENTITY.issuperset(map(type, column)) else list(map(_identity, column))
+
+
+def _identity(value: Any) -> object:
+    match value:
+        case bool():
+            return bool, value
+        case float() | Decimal() if _rank(value) is None:
+            return float, "nan"
+        case list() | tuple():
+            return list, *map(_identity, value)
+        case dict():
+            return dict, frozenset(map(_identity, value.items()))
+    return Failed if type(value) is Failed else value
 
 
 def _rank(value: object) -> tuple[Any, ...] | None:

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from escalate._tables.definitions import Formulas, RuleSource, Source, texts, unlabelled
+from escalate._tables.definitions import Formulas, RuleSource, Source, ordering_of, texts, unlabelled
 from escalate._tables.errors import quoted
-from escalate._tables.formulas.files import Key
+from escalate._tables.formulas.files import NAME_LISTS, Key
+from escalate._tables.formulas.inputs import fields_read
+from escalate._tables.formulas.levels import split_report
 from exprlang import Analysis, Diagnostic, FieldSet, FormulaError, InvalidFormula, Summary
 from exprlang._bridge.analysis import calculates
 from exprlang._bridge.formulas import Evaluator
@@ -36,7 +39,7 @@ def check_file(
     formulas: Formulas, rules: Sequence[RuleSource], evaluator: Evaluator, *, is_report: bool
 ) -> dict[Key, Entry]:
     """A file without `by` may serve `run` or `report`, so it is taken for the one that it suits better."""
-    as_report = is_report or bool(formulas.by)
+    as_report = is_report or bool(formulas.keys)
     entries = _Checking(formulas, evaluator, as_report and not rules).entries(rules)
     if not as_report and not rules and evaluator._env._schema and _mistakes(entries):
         return min(entries, _Checking(formulas, evaluator, True).entries(rules), key=_mistakes)
@@ -58,16 +61,20 @@ class _Checking:
         if not is_report:
             self._row_keys |= {name: ("fields", name) for name in formulas.fields}
             self._row_sources |= formulas.fields
+        reads = partial(fields_read, evaluator=self._untyped)
+        of_rows, self._of_groups = split_report(formulas, reads) if is_report else (formulas, Formulas())
+        self._row_windows = of_rows.windows
 
     def entries(self, rules: Sequence[RuleSource]) -> dict[Key, Entry]:
         formulas = self._formulas
-        rows = FieldSet.check(texts(self._row_sources), evaluator=self._with(dict.fromkeys(formulas.totals, Any)))
+        windows, totals = dict.fromkeys(self._row_windows, Any), dict.fromkeys(formulas.totals, Any)
+        rows = FieldSet.check(texts(self._row_sources), evaluator=self._with(windows | totals))
         for name, analysis in rows.items():
             self._found[self._row_keys[name]] = Entry(self._row_sources[name], analysis)
         # A spreadsheet formula's type takes its data to be ordinary, so it must not make an error elsewhere.
         is_sure = not any(self._evaluator._env._is_sheet(each.text) for each in self._row_sources.values())
         types = {name: each._type if each.ok and is_sure else ANY for name, each in rows.items()}
-        later = self._with(types | dict.fromkeys(formulas.totals, Any))
+        later = self._with(types | windows | totals)
 
         for source in formulas.where:
             self._found["where",] = self._condition(source, later, bool | None)
@@ -75,10 +82,16 @@ class _Checking:
             self._found["rules", place, "when"] = self._condition(rule.when, later, bool)
             for name, source in rule.then.items():
                 self._found["rules", place, "then", name] = Entry(source, _analysis(source, later))
-        self._summary("totals", formulas.totals, self._with(types), ())
+        self._summary("totals", formulas.totals, self._with(types | windows), ())
+        self._summary("windows", self._row_windows, self._with(types | totals), totals)
+        self._check_cycles(self._row_keys | _keys("windows", windows) | _keys("totals", totals))
         if self._is_report:
-            self._summary("fields", formulas.fields, later, [*_names(formulas.by), *formulas.totals])
-        self._check_cycles()
+            by, late = _names(formulas.keys), self._of_groups.windows
+            of_groups = self._with(types | windows | totals | dict.fromkeys(late, Any))
+            self._summary("fields", formulas.fields, of_groups, [*by, *totals, *late])
+            names = [*by, *totals, *formulas.fields] if self._columns else None
+            self._summary("windows", late, self._evaluator._replace(fields=names), totals)
+            self._check_cycles(_keys("fields", formulas.fields) | _keys("windows", late))
         self._check_names(later)
         return self._found
 
@@ -119,12 +132,11 @@ class _Checking:
                     self._found[table, name].drop("type-mismatch")
                     self._found[table, name].add(unlabelled(error))
 
-    def _check_cycles(self) -> None:
-        """Those that go through a total. To a total, a column that a field replaces with its help means the input."""
-        keys = self._row_keys | {name: ("totals", name) for name in self._formulas.totals}
+    def _check_cycles(self, keys: Mapping[str, Key]) -> None:
+        """Those through a total or a window, to which a column that a field replaces with its help means the input."""
         reads = {name: self._found[key].analysis.fields for name, key in keys.items()}
         inputs = self._columns.names if self._columns else {name for name in self._row_keys if name in reads[name]}
-        reads |= {name: reads[name] - inputs for name in self._formulas.totals}
+        reads |= {name: reads[name] - inputs for name in keys if name in (*self._formulas.totals, *self._row_windows)}
         for path in Dependencies({name: Reads(each, each) for name, each in reads.items()}).cycles:
             for place, name in enumerate(path):
                 entry = self._found[keys[name]]
@@ -133,25 +145,40 @@ class _Checking:
                     entry.add(cycle_error(path, place)._at(entry.source.text, *stretch))
 
     def _check_names(self, later: Evaluator) -> None:
-        formulas, by = self._formulas, _names(self._formulas.by)
+        formulas, by = self._formulas, _names(self._formulas.keys)
+        computed = {*formulas.derive, *formulas.fields}
         taken = {
-            "totals": {*formulas.derive, *formulas.fields, *(self._columns.names if self._columns else ())},
+            "totals": {*computed, *formulas.windows, *(self._columns.names if self._columns else ())},
+            "windows": computed.union(name for name in by if name in self._of_groups.windows),
             "fields": set(by if self._is_report else formulas.derive),
         }
         for (table, *rest), entry in self._found.items():
             if table in taken and (name := str(rest[0])) in taken[str(table)]:
                 message = f"the name {quoted(name)} is already taken by a column or a field"
                 entry.add(InvalidFormula(message, code="duplicate-name", hint="give this formula its own name"))
-        known = later._env._schema
-        for place, source in enumerate(formulas.by):
-            if known and source.text not in known.names and source.text not in formulas.fields:
-                self._found["by", place] = entry = Entry(source, Analysis(None, ANY, (), {}))
-                message = f"there is no column or field {quoted(source.text)}"
-                entry.add(InvalidFormula(message, code="unknown-field", hint=did_you_mean(source.text, known.names)))
+        schema = later._env._schema
+        known = schema.names.union(formulas.fields) if schema else None
+        for key in NAME_LISTS:
+            for place, source in enumerate(getattr(formulas, key)):
+                name = ordering_of(source, known or ())[0].text if key == "order" else source.text
+                if key in ("order", "partition") and not formulas.windows:
+                    message, hint = f"`{key}` applies only to windows, and there is none", "add one under [windows]"
+                    error = InvalidFormula(message, code="bad-value", hint=hint)
+                elif known is not None and name not in known:
+                    message = f"there is no column or field {quoted(name)}"
+                    error = InvalidFormula(message, code="unknown-field", hint=did_you_mean(name, known))
+                else:
+                    continue
+                self._found[key, place] = entry = Entry(source, Analysis(None, ANY, (), {}))
+                entry.add(error)
 
 
 def _analysis(source: Source, evaluator: Evaluator, returns: Any = None) -> Analysis:
     return evaluator._analyse(source.text, returns, known={}, strict=True)
+
+
+def _keys(table: str, names: Collection[str]) -> dict[str, Key]:
+    return {name: (table, name) for name in names}
 
 
 def _names(sources: Sequence[Source]) -> list[str]:

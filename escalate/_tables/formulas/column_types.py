@@ -6,8 +6,8 @@ from operator import itemgetter
 from types import NoneType
 from typing import Any
 
-from escalate._tables.definitions import BadFormula, Named, Source
-from escalate._tables.formulas.inputs import match_case
+from escalate._tables.definitions import BadFormula, Formulas, Named, Source
+from escalate._tables.formulas.inputs import match_names
 from escalate._tables.reading import Table
 from exprlang._bridge.analysis import find_uses
 from exprlang._bridge.formulas import Evaluator
@@ -16,11 +16,12 @@ from exprlang._bridge.values import CONTAINERS, Failed
 
 
 def column_types(
-    table: Table, named: Iterable[tuple[str, Source]], others: Iterable[Source], by: Iterable[str], evaluator: Evaluator
+    table: Table, formulas: Formulas, others: Iterable[Source], evaluator: Evaluator
 ) -> tuple[dict[str, Any], BadFormula | None]:
     """Also gives the mistake of a formula that compares a column with what it cannot hold."""
-    named, unnamed = list(named), [("", each) for each in others]
-    match_case(table, [*named, *unnamed], by, evaluator)
+    named = list({**formulas.fields, **formulas.windows, **formulas.totals, **formulas.derive}.items())
+    unnamed = [("", each) for each in (*formulas.where, *others)]
+    match_names(table, [*named, *unnamed], formulas.names(table.columns), evaluator)
     first, later = _compiled(named, evaluator), _compiled(unnamed, evaluator)
     needed = {name for _, _, formula in (*first, *later) for name in formula._reads}.intersection(table.names)
     mistake = None

@@ -8,14 +8,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from escalate._tables.definitions import Formulas, Rules, RuleSource, Source
+from escalate._tables.definitions import Formulas, Missing, Rules, RuleSource, Setting, Source
 from escalate._tables.errors import TableError, quoted
+from exprlang import Environment
 from exprlang._bridge.quoting import did_you_mean, shorten
 
 VERSION = 1
 _MOST_BYTES = 4 << 20
-_FORMULAS_KEYS = ("version", "decimal", "dots", "where", "by", "fields", "totals", "derive")
-_RULES_KEYS = ("version", "decimal", "dots", "fields", "rules")
+NAME_LISTS = ("by", "pivot", "order", "partition")
+_SETTINGS = ("version", "decimal", "dots", "missing", "timezone")
+_FORMULAS_KEYS = (*_SETTINGS, "where", *NAME_LISTS, "fields", "totals", "derive", "windows")
+_RULES_KEYS = (*_SETTINGS, "fields", "rules")
 _RULE_KEYS = ("name", "when", "then")
 _QUOTING = """write each formula in single quotes, as in net = 'price * qty', and a name with spaces in double quotes"""
 
@@ -32,9 +35,12 @@ def load_formulas(path: Path) -> Formulas:
         totals=file.formulas(("totals",), "total"),
         derive=file.formulas(("derive",), "field"),
         where=[file.formula(("where",), "`where`")] if "where" in file.content else [],
-        by=_group_names(file),
-        decimal=_is_on(file, "decimal"),
-        dots=_is_on(file, "dots"),
+        windows=file.formulas(("windows",), "window"),
+        by=_names(file, "by"),
+        pivot=_names(file, "pivot"),
+        order=_names(file, "order"),
+        partition=_names(file, "partition"),
+        setting=_setting(file),
     )
 
 
@@ -54,9 +60,7 @@ def load_rules(path: Path) -> Rules:
             problem = f"two rules are named {quoted(rule.name)}"
             raise file.error(("rules", index, "name"), problem, "give each its own name")
     fields = file.formulas(("fields",), "field")
-    return Rules(
-        Formulas(fields=fields, decimal=_is_on(file, "decimal"), dots=_is_on(file, "dots")), list(rules.values())
-    )
+    return Rules(Formulas(fields=fields, setting=_setting(file)), list(rules.values()))
 
 
 def _rule(file: "_File", key: Key) -> RuleSource:
@@ -76,12 +80,31 @@ def _is_on(file: "_File", key: str) -> bool:
     return value
 
 
-def _group_names(file: "_File") -> list[Source]:
-    given = file.content.get("by", [])
+def _names(file: "_File", key: str) -> list[Source]:
+    given = file.content.get(key, [])
     names = [given] if isinstance(given, str) else given
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise file.error(("by",), "`by` must be a list of names", 'write it as by = ["region", "month"]')
-    return [Source(name, "`by`", lambda: f"{file.place(('by',))}, key `by`") for name in names]
+        raise file.error((key,), f"`{key}` must be a list of names", f'write it as {key} = ["region", "month"]')
+    return [Source(name, f"`{key}`", lambda: f"{file.place((key,))}, key `{key}`") for name in names]
+
+
+def _setting(file: "_File") -> Setting:
+    missing, timezone = file.content.get("missing"), file.content.get("timezone")
+    if missing not in (None, *Missing):
+        raise file.error(("missing",), '`missing` must be "error" or "none"', 'write missing = "none"')
+    if timezone is not None:
+        if not isinstance(timezone, str):
+            raise file.error(("timezone",), "`timezone` must be a zone's name", 'write timezone = "Europe/Berlin"')
+        try:
+            Environment(timezone=timezone)
+        except ValueError as error:
+            raise file.error(("timezone",), str(error), None) from None
+    return Setting(
+        decimal=_is_on(file, "decimal"),
+        dots=_is_on(file, "dots"),
+        missing=Missing(missing) if missing else None,
+        timezone=timezone,
+    )
 
 
 class _File:
@@ -120,9 +143,7 @@ class _File:
             if not name or name != name.strip():
                 raise self.error((*key, name), "a name cannot be empty, or start or end with a space", None)
             # TOML puts every key under the heading above it, so a setting at the foot would become a formula.
-            is_setting = name == "where" or (
-                name in ("by", "decimal", "dots", "version") and not isinstance(value, str)
-            )
+            is_setting = name == "where" or (name in (*_SETTINGS, *NAME_LISTS) and not isinstance(value, str))
             if is_setting and len(key) == 1:
                 problem = f"`{name}` stands under [{key[0]}], where it would be the name of a formula"
                 raise self.error((*key, name), problem, "move it to the top of the file, above every [heading]")

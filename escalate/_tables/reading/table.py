@@ -60,6 +60,8 @@ class Table:
                 raise source.error(source.header_row, problem, source.repeated_name_hint())
         self.aliases: dict[str, str] = {}
         """Other names for columns, each with its column's own."""
+        self.absent: list[str] = []
+        """Names that are no columns, and that are blank in every row."""
         self._taken = self._in_other_case(options.text or ())
         self._verbatim = {self._taken.get(name, name) for name in options.text or ()}
         for name in sorted(self._verbatim.difference(self.columns)):
@@ -68,11 +70,13 @@ class Table:
 
     @property
     def names(self) -> list[str]:
-        return [*self.columns, *self.aliases]
+        return [*self.columns, *self.aliases, *self.absent]
 
-    def know_as(self, names: Iterable[str]) -> None:
+    def know_as(self, names: Iterable[str], *, or_blank: Iterable[str] = ()) -> None:
         """Let each name that is no column stand for the one column that differs from it only in case, if any."""
         self.aliases = self._in_other_case(names)
+        known = {*self.columns, *self.aliases}
+        self.absent = [name for name in dict.fromkeys(or_blank) if name not in known]
 
     @property
     def decimal_mark(self) -> str | None:
@@ -82,10 +86,14 @@ class Table:
 
     def notes_on_names(self) -> list[str]:
         taken = self._taken | self.aliases
-        return [
+        notes = [
             f"{quoted(name)} is taken for the column {quoted(own)}, which differs only in case"
             for name, own in taken.items()
         ]
+        for name in self.absent:
+            blank = f"there is no column {quoted(name)}, so it is blank in every row"
+            notes.append("; ".join(filter(None, (blank, did_you_mean(name, self.columns)))))
+        return notes
 
     def extra(self) -> str | None:
         """After a survey: something that the file holds besides the table, and that writing it back would lose."""
@@ -139,7 +147,7 @@ class Table:
 
     def blocks(self, survey: Survey) -> Iterator[Block]:
         """The rows, each with the values of the surveyed columns."""
-        blank_row: dict[str, object] = dict.fromkeys(survey.kinds)
+        blank_row: dict[str, object] = dict.fromkeys([*survey.kinds, *self.absent])
         count = 0
         for numbers, rows in self._source.batches(self._source.batch_rows):
             count += len(rows)
