@@ -48,7 +48,7 @@ class Grouping:
                 require_no_self_reference(name, source, formula, computation.row_names)
             if name in formulas.windows:
                 _require_of_groups(source, formula, {*self.by, *formulas.totals, *sources} - {name})
-                self._window(name)
+                self._window({name: source})
         self.reads = self._summary()._reads.union(self.by).difference(formulas.windows)
         self.required = {name: reading_label(name) for name in sorted(self.reads) if name in computation.columns}
         """The columns in which a stray cell costs its row, each with a label."""
@@ -100,8 +100,8 @@ class Grouping:
     def _summary(self) -> Summary:
         return self._computation.summary(self._fields, [*self.by, *self._windows], also=self._windows)
 
-    def _window(self, name: str) -> Summary:
-        return self._computation.summary({name: self._windows[name]}, also=self._labels)
+    def _window(self, sources: Mapping[str, Source]) -> Summary:
+        return self._computation.summary(sources, also=self._labels)
 
     def _add_late(self, groups: Sequence[_Group], lists: Sequence[str]) -> None:
         """`lists` are the columns that each group has kept."""
@@ -111,7 +111,7 @@ class Grouping:
         summary = self._summary()
         for name in self._late:
             if name in self._windows:
-                values = windows.add(name, self._windows[name], self._window(name))
+                values = windows.add(name, self._windows[name], self._window)
             else:
                 values = columns[name] = [
                     Failed(each._within(self._labels[name])) if isinstance(each, FormulaError) else each

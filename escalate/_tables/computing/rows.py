@@ -195,7 +195,7 @@ class Computation:
         for name in reads:
             source = self._window_sources[name]
             by_number = self._windows[name] = [None] * (max(numbers, default=0) + 1)
-            for number, value in zip(numbers, windows.add(name, source, self.summary({name: source})), strict=True):
+            for number, value in zip(numbers, windows.add(name, source, self.summary), strict=True):
                 by_number[number] = value
 
     def _compiled(self, names: Collection[str]) -> list[tuple[Source, Formula]]:

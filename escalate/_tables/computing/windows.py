@@ -2,12 +2,13 @@
 
 import copy
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from escalate._tables.computing.blocks import is_stray
 from escalate._tables.computing.lists import evaluate_on_lists
 from escalate._tables.computing.sorting import identities, sort_keys
-from escalate._tables.definitions import Formulas, Source, ordering_of, unlabelled
+from escalate._tables.definitions import BadFormula, Formulas, Source, ordering_of, unlabelled
 from escalate._tables.errors import TableError, quoted
 from escalate._tables.formulas.names import require_known
 from exprlang import EvaluationError, FormulaError, Summary
@@ -15,10 +16,12 @@ from exprlang._bridge.quoting import shorten
 from exprlang._bridge.values import Failed
 
 Columns = dict[str, list[Any]]
+_Summarise = Callable[[Mapping[str, Source]], Summary]
 
 _FOR_THE_SANDBOX = "split the rows with --partition, or keep to the language, as with cumsum, shift and ranks"
 _HINTS = {"limit-row-bytes": _FOR_THE_SANDBOX, "limit-result-bytes": _FOR_THE_SANDBOX}
-_ONE_FAILS_ALL = "one value that fails costs the whole list: catch it with IFERROR, or compute it in a --field"
+_BY_ITEM = "Python's operators do not work item by item: start the formula with `=`, or calculate in a --field"
+_FAILED = "\uffff"  # Unicode keeps it out of all text.
 
 
 class Arrangement:
@@ -61,9 +64,9 @@ class Windows:
         self._columns, self._count, self._describe = columns, count, describe
         self._partitions, self._lost = arrangement.of(columns, count)
 
-    def add(self, name: str, source: Source, summary: Summary) -> list[Any]:
+    def add(self, name: str, source: Source, summarise: _Summarise) -> list[Any]:
         """A value or a `Failed` for each row, in the rows' own order. Later windows can read it."""
-        columns = {each: self._columns[each] for each in sorted(summary._reads)}
+        columns = {each: self._columns[each] for each in sorted(summarise({name: source})._reads)}
         failures = {each: found for each, column in columns.items() if (found := _failures(column))}
         lost = {at: each for found in failures.values() for at, each in found.items() if is_stray(each.error)}
         partitions = [[at for at in each if at not in lost] for each in self._partitions] if lost else self._partitions
@@ -78,8 +81,10 @@ class Windows:
             else:
                 sound.append(places)
         scopes = [{each: [column[at] for at in places] for each, column in columns.items()} for places in sound]
-        for places, outcome in zip(sound, evaluate_on_lists(summary, name, scopes, list(map(len, sound))), strict=True):
-            if isinstance(outcome, list | tuple) and len(outcome) == len(places):
+        for places, outcome in zip(
+            sound, _outcomes(name, source, summarise, scopes, list(map(len, sound))), strict=True
+        ):
+            if _fits(outcome, len(places)):
                 for place, value in zip(places, outcome, strict=True):
                     values[place] = value
             else:
@@ -100,6 +105,26 @@ class Windows:
         return None
 
 
+def _outcomes(name: str, source: Source, summarise: _Summarise, scopes: list[Columns], sizes: list[int]) -> list[Any]:
+    """As in a spreadsheet, `=x/SHIFT(x)` fails only where it has no divisor. IFERROR shows which items those are."""
+    summary = summarise({name: source})
+    outcomes = evaluate_on_lists(summary, name, scopes, sizes)
+    failed = [at for at, each in enumerate(outcomes) if isinstance(each, EvaluationError)]
+    if failed and summary._evaluator._env._is_sheet(source.text):
+        marking = Source(f'=IFERROR({source.text.lstrip().removeprefix("=")}\n,"{_FAILED}")', source.label)
+        with suppress(BadFormula):  # It may be too long or too deep now.
+            again = [scopes[at] for at in failed], [sizes[at] for at in failed]
+            for at, marked in zip(failed, evaluate_on_lists(summarise({name: marking}), name, *again), strict=True):
+                if _fits(marked, sizes[at]):
+                    failure = Failed(outcomes[at]._within(source.label))
+                    outcomes[at] = [failure if each == _FAILED else each for each in marked]
+    return outcomes
+
+
+def _fits(outcome: object, rows: int) -> bool:
+    return isinstance(outcome, list | tuple) and len(outcome) == rows
+
+
 def _failures(column: Sequence[Any]) -> dict[int, Failed]:
     if Failed not in map(type, column):
         return {}
@@ -115,13 +140,13 @@ def _fail(values: list[Any], places: Sequence[int], error: FormulaError, source:
 def _error_of(outcome: object, rows: int, source: Source) -> FormulaError:
     if isinstance(outcome, FormulaError):
         error = copy.copy(outcome)
-        is_of_one_value = isinstance(error, EvaluationError) and error.code == "division-by-zero"
-        error.hint = _HINTS.get(error.code) or (_ONE_FAILS_ALL if is_of_one_value else error.hint)
+        error.hint = _HINTS.get(error.code) or error.hint or (_BY_ITEM if "on a list" in error.message else None)
         return error
     wanted = "a window must give a list with one value for each row"
     if isinstance(outcome, list | tuple):
         problem = f"{wanted}, but this gave {len(outcome):,} for {rows:,}"
-        error = EvaluationError(problem, code="bad-value", hint="give None for a row that has no value")
+        hint = _BY_ITEM if len(outcome) > rows and len(outcome) % rows == 0 else "give None for a row that has no value"
+        error = EvaluationError(problem, code="bad-value", hint=hint)
     else:
         hint = "for one value over the table, use --total; to repeat one in a partition, write [sum(x)] * len(x)"
         error = EvaluationError(f"{wanted}, not {shorten(repr(outcome))}", code="type-mismatch", hint=hint)

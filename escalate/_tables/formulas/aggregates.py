@@ -1,7 +1,7 @@
 """Finds `=Amount/SUM(Amount)`: an aggregate that was meant for a column, but sees only its own row's cell."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 from types import NoneType
 
@@ -11,6 +11,7 @@ from escalate._tables.reading import BATCH_ROWS
 from exprlang import Formula
 from exprlang._bridge.analysis import lone_aggregates
 from exprlang._bridge.quoting import shorten
+from exprlang._bridge.tree import Call, Field, Role, Shape, walk
 from exprlang._bridge.values import CONTAINERS, Failed
 
 
@@ -42,3 +43,22 @@ class AggregateWatch:
                 problem = f"{quoted(call)} sees only one row's {quoted(name)}, not the whole column"
                 yield f"warning: in {source.place}: {problem}"
                 yield f"  hint: for the whole column, add --total NAME {total} and use NAME here"
+            for call, name in dict(_lone_lists(formula, singles)).items():
+                window = shlex.quote(shorten(formula._syntax.sign + call))
+                problem = f"{quoted(call)} sees only one row's {quoted(name)}, not the whole column"
+                yield f"warning: in {source.place}: {problem}"
+                yield f"  hint: for the whole column, add --window NAME {window} and use NAME here"
+
+
+def _lone_lists(formula: Formula, singles: Mapping[str, bool]) -> Iterator[tuple[str, str]]:
+    """Calls such as `cumsum(net)`, which make a list of a list, each with the field that is no list."""
+    for call in walk(formula._tree):
+        if isinstance(call, Call) and call.function.shape is Shape.LIST and call.arguments:
+            given, role = call.arguments[0], call.function.roles(0)
+            while isinstance(given, Call) and given.function.implicit:
+                given = given.arguments[0]
+            takes_one_list = Role.ITEMS in role and not (call.function.implicit or call.function.pools(0))
+            name = given.name if takes_one_list and isinstance(given, Field) else ""
+            # Python goes through the letters of a text.
+            if name in singles and (formula._syntax.sign or not singles[name]):
+                yield formula.source[call.start : call.end], name
