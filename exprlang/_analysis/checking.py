@@ -44,6 +44,10 @@ def check_types(root: Node, returns: Type | None, context: Context, findings: Fi
     """The type of each node and link. Without `thorough`, some warnings are not looked for."""
     inference = Inference(context, findings.under(context), partial(_calls_for, thorough=thorough))
     result = inference.of(root)
+    if thorough and (context.syntax is SHEET or any(getattr(node, "syntax", None) is SHEET for node in walk(root))):
+        from exprlang._analysis.lints.blanks import check_blanks
+
+        check_blanks(root, inference.types, findings.under(context))
     if returns is not None and result.kinds and not result.is_vague:
         _check_result(inference.types, returns, root, context, findings)
     return inference.types

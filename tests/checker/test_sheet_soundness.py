@@ -35,10 +35,21 @@ def cells_of(value):
     return [cell for each in value for cell in cells_of(each)] if isinstance(value, list | tuple) else [value]
 
 
-def leaves_the_calendar(program, row):
-    """Whether some part gives a number for a day, which `Analysis.type` takes not to happen."""
+def observed(program, row):
     seen, types = [], program.types()
     judge_program(program, [row], Counter(), types=types, observe=lambda *each: seen.append(each))
+    return seen, types
+
+
+def has_unforeseen_list(program, row):
+    """Whether a part of no known type is a list, which `Analysis.type` takes to be one cell."""
+    seen, types = observed(program, row)
+    return any(isinstance(value, list | tuple) and types[place].is_vague for place, value in seen)
+
+
+def leaves_the_calendar(program, row):
+    """Whether some part gives a number for a day, which `Analysis.type` takes not to happen."""
+    seen, types = observed(program, row)
     return any(
         {*map(type, cells_of(value))} & {int, float, Decimal}
         and results.innermost(types[place]).kinds & {date, datetime}
@@ -62,7 +73,12 @@ def judge(example, decimal, tally):
         (value,) = formula.evaluate_many([row], return_errors=True)
         result = env.check(example.source)._type
         if not isinstance(value, FormulaError) and not fits(value, result):
-            assert leaves_the_calendar(program, row), (example.source, row, value, result)
+            assert leaves_the_calendar(program, row) or has_unforeseen_list(program, row), (
+                example.source,
+                row,
+                value,
+                result,
+            )
     with_no_types = Environment(decimal=decimal, clock=lambda: NOW).compile(example.source)
     judge_program(with_no_types._accelerator.program, example.rows, Counter())
 

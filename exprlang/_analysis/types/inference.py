@@ -64,6 +64,8 @@ class Calls(Protocol):
 
     def reporting_to(self, findings: Findings) -> "Calls": ...
 
+    def narrowing(self) -> Narrowing: ...
+
 
 def _folds(node: Node) -> bool:
     return isinstance(node, Call) and getattr(node.function, "folds", False)
@@ -76,7 +78,7 @@ class Inference:
         self._context, self._findings, self._calls_for = context, findings, calls_for
         self._calls = calls_for(context, findings)
         self._converts = context.decimal and not context.is_final  # A final tree has its conversions in it.
-        self._narrowing = Narrowing()
+        self._narrowing = self._calls.narrowing()
         self._fields: dict[str, Type] = {}
         self._variables: dict[int, Type] = {}
         self._rebound: set[Hashable] = set()
@@ -85,7 +87,7 @@ class Inference:
         """What the tests around this place have shown not to be None."""
 
     def of(self, node: Node) -> Type:
-        return self._note(node, self._infer(node), identity(node))
+        return self._note(node, self._infer(node), self._narrowing.identity(node))
 
     def _note(self, place: Hashable, found: Type, name: Identity | None) -> Type:
         found = found.without_none() if name in self._present else found
@@ -121,10 +123,11 @@ class Inference:
                 return self._conditional(node)
             case Choice():
                 self.types[node.pick] = of_kinds(bool, int)
-                return self._calls.choose(node, self.of(node.selector), list(map(self.of, node.options)))
+                return self._calls.choose(node, self.of(node.selector), list(self._options(node)))
             case Let():
                 for variable, value in node.bindings:
                     self._variables[variable.slot] = self.of(value)
+                    self._narrowing.bind(variable, value)
                 return self._inlined(node) if isinstance(node, Inlined) else self.of(node.body)
             case Generator():
                 return self._generator(node)
@@ -143,13 +146,14 @@ class Inference:
         return union([self._fields[name], self.of(node.otherwise)]) if node.otherwise else self._fields[name]
 
     def _inlined(self, node: Inlined) -> Type:
-        outer = self._context, self._findings, self._calls
+        outer = self._context, self._findings, self._calls, self._narrowing
         if node.syntax is not self._context.syntax:
             self._context = replace(self._context, syntax=node.syntax, strict=False)
             self._findings = self._findings.under(self._context)
             self._calls = self._calls_for(self._context, self._findings)
+            self._narrowing = self._calls.narrowing()
         result = self.of(node.body)
-        self._context, self._findings, self._calls = outer
+        self._context, self._findings, self._calls, self._narrowing = outer
         return result
 
     def _arguments(self, node: Call) -> list[Argument]:
@@ -238,6 +242,12 @@ class Inference:
                     results.append(self.of(result))
                 self._assume(self._narrowing.present_if(test, False), failed)
             return union([*results, self.of(node.otherwise)])
+
+    def _options(self, node: Choice) -> Iterator[Type]:
+        for place, option in enumerate(node.options):
+            with self._assumptions() as held:
+                self._assume(self._narrowing.present_in(node, place), held)
+                yield self.of(option)
 
     def _generator(self, node: Generator) -> Type:
         bindings = Counter(slot for loop in node.loops for slot in slots_of(loop.target))

@@ -5,7 +5,7 @@ from typing import Any
 
 from exprlang._analysis.types.probing import attempt, is_mismatch
 from exprlang._core.function import Function
-from exprlang._core.tree import Call, Chain, Comparison, Constant, Field, Logic, Node, Variable
+from exprlang._core.tree import Call, Chain, Choice, Comparison, Constant, Field, Logic, Node, Variable
 from exprlang._library.python import methods
 from exprlang._library.python.arithmetic import not_
 from exprlang._library.python.builtins import all_, bool_
@@ -71,6 +71,16 @@ class Narrowing:
 
     def __init__(self) -> None:
         self._known: dict[tuple[Node, bool], set[Identity]] = {}
+
+    def identity(self, node: Node) -> Identity | None:
+        return identity(node)
+
+    def bind(self, variable: Variable, value: Node) -> None:
+        """Hears of each name that a `Let` gives."""
+
+    def present_in(self, choice: Choice, option: int) -> set[Identity]:
+        """What cannot be None where this option is evaluated."""
+        return set()
 
     def present_if(self, test: Node, truth: bool) -> set[Identity]:
         """What cannot be None where `test` had this truth."""

@@ -10,6 +10,7 @@ from exprlang._analysis.context import Context
 from exprlang._analysis.findings import Findings
 from exprlang._analysis.lints import python as lints
 from exprlang._analysis.types.inference import Argument
+from exprlang._analysis.types.narrowing import Narrowing
 from exprlang._analysis.types.probing import (
     MOST_ARGUMENTS,
     SAMPLES,
@@ -52,6 +53,9 @@ class PythonCalls:
     def passed(self, call: Call, before: Sequence[Argument]) -> Sequence[Type]:
         given = [each.type for each in before[: len(call.arguments) - len(call.keywords)]]
         return [given[0].iterated if len(given) == 1 else union(given)]
+
+    def narrowing(self) -> Narrowing:
+        return Narrowing()
 
     def reporting_to(self, findings: Findings) -> "PythonCalls":
         return PythonCalls(self._context, findings)

@@ -15,6 +15,7 @@ from exprlang._analysis.context import Context
 from exprlang._analysis.findings import Findings
 from exprlang._analysis.lints.sheet import check_cells
 from exprlang._analysis.types.inference import Argument
+from exprlang._analysis.types.sheet_narrowing import SheetNarrowing
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.function import Function, Variant
 from exprlang._core.parameters import Role
@@ -69,6 +70,9 @@ class SheetCalls:
         # What one call makes may reach the start of the next.
         self._has_firm, self._has_leaning = True, self._has_leaning or (function.folds and _may_lean(call))
         return function.passes(*map(self._directed, map(_given, before, before)))
+
+    def narrowing(self) -> SheetNarrowing:
+        return SheetNarrowing()
 
     def reporting_to(self, findings: Findings) -> "SheetCalls":
         other = SheetCalls(self._context, findings, thorough=False)
