@@ -4,7 +4,7 @@ They are ordinary lists, tuples and dicts, known by their identity. None ever le
 """
 
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
 _Note = TypeVar("_Note")
@@ -30,7 +30,7 @@ class Shared:
             found = self._notes.setdefault((make, details), make(self, *details))
         return found
 
-    def derive(self, value: list[Any]) -> "Shared":
+    def derive(self, value: Sequence[Any]) -> "Shared":
         """For a new list of its parts, which a note keeps."""
         return Shared(value, is_exact=self.is_exact)
 

@@ -9,7 +9,7 @@ from exprlang._backends.codegen.code import Code
 from exprlang._backends.codegen.emitter import Emitter, Uncompilable
 
 # Importing these declares their forms.
-from exprlang._backends.codegen.forms import decimal, functions, operators, reductions  # noqa: F401
+from exprlang._backends.codegen.forms import constants, decimal, functions, operators, reductions  # noqa: F401
 from exprlang._backends.codegen.profile import Profile
 from exprlang._core.program import Program
 from exprlang._core.tree import Inlined, walk
@@ -53,7 +53,7 @@ _CHECKED_SHARE = 3
 def generate(program: Program, profile: Profile, namespace: dict[str, Any], *, many: bool) -> ast.Module:
     syntaxes = {program.syntax, *(node.syntax for node in walk(program.root) if isinstance(node, Inlined))}
     if any(each.name == "sheet" for each in syntaxes):  # These load the spreadsheet library.
-        from exprlang._backends.codegen.forms import sheet, sheet_decimal  # noqa: F401
+        from exprlang._backends.codegen.forms import sheet, sheet_constants, sheet_decimal  # noqa: F401
     code = Code(namespace)
     builder = Builder(code, profile, program.limits)
     if program.decimal:

@@ -12,6 +12,7 @@ from exprlang._core.dicts import build_dict
 from exprlang._core.errors.exceptions import BadValue, UnsupportedValue
 from exprlang._core.errors.faults import Fault
 from exprlang._core.limits import Limits, exceeded
+from exprlang._core.shared import shared
 from exprlang._core.values import CONTAINERS, DECIMALS, admit
 
 Convert = Callable[[float], Any]
@@ -55,6 +56,8 @@ def without_floats(value: Any, budget: Budget, convert: Convert = from_float, de
         except UnsupportedValue:
             return value  # It is an error only for a formula that uses it.
         return without_floats(admitted, budget, convert, depth)
+    if not depth and (constant := shared(value)) and constant.is_exact:
+        return value
     if depth >= budget.limits.depth:
         raise exceeded(budget.limits, "depth")
     if kind is not dict:

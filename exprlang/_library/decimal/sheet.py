@@ -7,8 +7,9 @@ from decimal import Decimal, localcontext
 from functools import cache
 from typing import Any
 
-from exprlang._core.budget import Budget
+from exprlang._core.budget import UNLIMITED, Budget
 from exprlang._core.function import Function, Variant
+from exprlang._core.shared import Shared, shared
 from exprlang._core.values import DECIMALS
 from exprlang._library.decimal.numbers import DECIMAL_BYTES, ZERO, divide, from_float
 from exprlang._library.decimal.python import Conversion
@@ -135,9 +136,16 @@ def _ints_as_decimals(value: Any, budget: Budget, depth: int = 0) -> Any:
         return Decimal(value)
     if type(value) not in ARRAYS or depth == _GRID_DEPTH:
         return value
+    if not depth and (table := shared(value)):
+        return table.note(_constant_as_decimals).value
     budget.spend(len(value))
     budget.allocate(DECIMAL_BYTES * len(value))
     return type(value)(_ints_as_decimals(each, budget, depth + 1) for each in value)
+
+
+def _constant_as_decimals(table: Shared) -> Shared:
+    budget = Budget(UNLIMITED)
+    return table.derive(type(table.value)([_ints_as_decimals(each, budget, 1) for each in table.value]))
 
 
 def _multiply(left: Amount, right: Amount) -> Any:

@@ -11,6 +11,7 @@ from exprlang._core.dicts import ABSENT, audit, lookup
 from exprlang._core.errors.exceptions import Mismatch
 from exprlang._core.function import Function, operator
 from exprlang._core.parameters import Compared, Role, Value
+from exprlang._core.shared import Shared, shared
 from exprlang._core.values import CONTAINERS, describe, iterate, plain
 from exprlang._library.costs import charge_search
 from exprlang._library.python.arithmetic import mismatch
@@ -101,7 +102,40 @@ def in_(budget: Budget, item: Compared[Value], container: Compared[Iterated]) ->
     if kind is range and type(item) is int:
         budget.weigh_number(item)
         return item in container
+    if members := shared(container):
+        container = _may_equal(plain(item, budget) if type(item) is tuple else item, members, budget)
     return any(same(budget, each, item) for each in iterate(container, budget))
+
+
+def _may_equal(item: Any, members: Shared, budget: Budget) -> Any:
+    """Those of a constant's members that have the item's hash."""
+    budget.spend(1 + (len(item) >> 9 if type(item) is str else 0))
+    budget.weigh_operand(item)
+    label = _label(item)
+    return members.value if label is None else members.note(_by_hash).get(label, ())
+
+
+def rivals(members: Shared) -> int:
+    """The most members of a constant that one `in` compares a single value with."""
+    return max(map(len, members.note(_by_hash).values()), default=0)
+
+
+def _label(value: Any) -> str | None:
+    """The hash as text, which is salted: no choice of numbers makes the index itself slow."""
+    try:
+        return str(hash(value))
+    except TypeError:
+        return None
+
+
+def _by_hash(members: Shared) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {}
+    for each in members.value:
+        if (label := _label(each)) is not None:
+            alike = found.setdefault(label, [])
+            if not (alike and type(each) is type(alike[-1]) and each == alike[-1]):
+                alike.append(each)
+    return found
 
 
 @operator()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Annotated, Any
 
-from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
+from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, UNLIMITED, Budget
 from exprlang._core.dicts import ABSENT, lookup
 from exprlang._core.errors import EvaluationError
 from exprlang._core.errors.faults import Fault, Unhandled
@@ -13,9 +13,11 @@ from exprlang._core.errors.quoting import did_you_mean, keys_to_compare, shorten
 from exprlang._core.function import Function, Shape, operator
 from exprlang._core.limits import exceeded
 from exprlang._core.parameters import Role, Value
+from exprlang._core.shared import Shared, shared
 from exprlang._core.values import admit, describe, gather
 from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import is_whole, out_of_range
+from exprlang._library.sheet.constant_ranges import key_counts, member_of_each
 from exprlang._library.sheet.grids import ARRAYS, DIRECTED
 
 
@@ -61,6 +63,8 @@ def _follow(budget: Budget, value: Any, step: Step | None, depth: int) -> Any:
 
 
 def _through(budget: Budget, items: Any, step: Step, depth: int) -> list[Any]:
+    if (records := shared(items)) and (column := _column(records, step)):
+        return _through(budget, column, step.following, depth + 2) if step.following else column
     found: list[Any] = []
     for item in gather(items, budget):
         value = _follow(budget, item, step, depth + 1)
@@ -68,6 +72,13 @@ def _through(budget: Budget, items: Any, step: Step, depth: int) -> list[Any]:
         budget.allocate(ITEM_BYTES * len(values))
         found += values
     return found
+
+
+def _column(records: Shared, step: Step) -> list[Any] | None:
+    """What this one key gives, if it is kept and the rest of the path can be followed from there."""
+    if step.following and (step.following.is_position or step.rest in records.note(key_counts)):
+        return None
+    return member_of_each(records, step.key, optional=step.optional)
 
 
 def _missing_step(value: Any, key: str) -> EvaluationError:
@@ -105,10 +116,20 @@ def make_fault(code: Value) -> Fault:
 @operator("sheet", gives=results.exported, implicit=True)
 def export(budget: Budget, value: Value) -> Any:
     """A value as Python code should see it, or the first fault in it."""
+    if type(value) in ARRAYS and (table := shared(value)) and (kept := table.note(_exported_constant)):
+        return kept.value
     try:
         return _exported(budget, value, depth=0)
     except Unhandled as unhandled:
         return unhandled.fault
+
+
+def _exported_constant(table: Shared) -> Shared | None:
+    """So that a named formula in Python syntax still gets a list with an index."""
+    try:
+        return table.derive(_exported(Budget(UNLIMITED), table.value, depth=0))
+    except Unhandled:
+        return None
 
 
 @operator("sheet", gives=results.exported, implicit=True)

@@ -11,20 +11,44 @@ from exprlang._core.budget import Budget
 from exprlang._core.errors.faults import DIV0, VALUE, Fault
 from exprlang._core.function import Shape
 from exprlang._core.parameters import Returned, Role
+from exprlang._core.shared import shared
 from exprlang._core.values import DECIMALS
 from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import NUMERIC, to_amount, to_decimal
-from exprlang._library.sheet.criteria import meeting
-from exprlang._library.sheet.grids import Grid
+from exprlang._library.sheet.criteria import candidates, meeting
+from exprlang._library.sheet.grids import Grid, cells_of
 from exprlang._library.sheet.mathematics import total
-from exprlang._library.sheet.parameters import Amount, AmountRange, Cell, NumberRange, Range, has_decimal, repeating
+from exprlang._library.sheet.parameters import Amount, AmountRange, Cell, Searched, has_decimal, repeating
 from exprlang._library.sheet.registry import sheet_function
 from exprlang._library.sheet.statistics import extreme, mean
 
 Criterion = Annotated[Any, replace(get_args(Cell)[1], role=Role.CRITERION)]
-Conditions = Annotated[Any, repeating(Range, Criterion)]
-TestedAmounts = Annotated[Grid, replace(get_args(AmountRange)[1], stands_in=True)]
-OptionalAmountRange = Annotated[Grid | None, get_args(AmountRange)[1]]
+Conditions = Annotated[Any, repeating(Searched, Criterion)]
+_AMOUNTS = replace(get_args(AmountRange)[1], prepare=get_args(Searched)[1].prepare)
+SearchedAmounts = Annotated[Grid, _AMOUNTS]
+SearchedNumbers = Annotated[Grid, replace(_AMOUNTS, holds_amounts=False)]
+TestedAmounts = Annotated[Grid, replace(_AMOUNTS, stands_in=True)]
+OptionalAmounts = Annotated[Grid | None, _AMOUNTS]
+
+
+def _shortlisted(arguments: Sequence[Any], conditions: Sequence[Any], budget: Budget) -> Sequence[Any]:
+    """The arguments with each range cut down to the places that an index lets through, and charged for those."""
+    grids = [each for each in arguments if type(each) is Grid]
+    if not any(shared(grid.cells) for grid in grids):
+        return arguments
+    places = None
+    if all(grid.fits(grids[0]) for grid in grids):
+        pairs = zip(conditions[::2], conditions[1::2], strict=True)
+        found = (candidates(test, cells, budget) for tested, test in pairs if (cells := shared(tested.cells)))
+        places = min((each for each in found if each is not None), key=len, default=None)
+    return [_at(each, places, budget) if type(each) is Grid else each for each in arguments]
+
+
+def _at(grid: Grid, places: Sequence[int] | None, budget: Budget) -> Grid:
+    if places is None:
+        return replace(grid, cells=cells_of(grid.cells, budget)) if shared(grid.cells) else grid
+    budget.spend(len(places) >> 3)
+    return Grid(cells_of([grid.cells[place] for place in places], budget), len(places), 1, flat=True)
 
 
 def _meeting_all(shape: Grid, conditions: Sequence[Any], budget: Budget) -> list[bool]:
@@ -52,10 +76,12 @@ def _numbers_among(cells: Sequence[Any], met: list[bool]) -> list[Any]:
 
 
 def _where_all(numbers: Grid, conditions: Sequence[Any], budget: Budget) -> list[Any]:
+    numbers, *conditions = _shortlisted((numbers, *conditions), conditions, budget)
     return _numbers_among(numbers.cells, _meeting_all(numbers, conditions, budget))
 
 
 def _where(tested: Grid, criterion: Any, numbers: Grid | None, budget: Budget) -> list[Any]:
+    tested, numbers = _shortlisted((tested, numbers), (tested, criterion), budget)
     met = meeting(criterion, tested.cells, budget)
     return _numbers_among(tested.cells if numbers is None else _laid_over(numbers, tested), met)
 
@@ -88,7 +114,7 @@ def _average(cells: list[Any], budget: Budget) -> Any:
 
 
 @sheet_function()
-def countif(budget: Budget, tested: Range, criterion: Criterion) -> int:
+def countif(budget: Budget, tested: Searched, criterion: Criterion) -> int:
     """How many values meet the criterion. Case is ignored; `*` is any text, `?` any character, and `~*` a star.
 
     > =COUNTIF({5,10,15}, ">=10")
@@ -96,6 +122,7 @@ def countif(budget: Budget, tested: Range, criterion: Criterion) -> int:
     > =COUNTIF({"Apple","apricot","fig"}, "ap*")
     2
     """
+    (tested,) = _shortlisted([tested], (tested, criterion), budget)
     return sum(meeting(criterion, tested.cells, budget))
 
 
@@ -106,11 +133,12 @@ def countifs(budget: Budget, *tested_and_criteria: Conditions) -> int:
     > =COUNTIFS({"a","b","a"}, "a", {1,2,3}, ">1")
     1
     """
-    return sum(_meeting_all(tested_and_criteria[0], tested_and_criteria, budget))
+    conditions = _shortlisted(tested_and_criteria, tested_and_criteria, budget)
+    return sum(_meeting_all(conditions[0], conditions, budget))
 
 
 @sheet_function(omitted_is_default=True)
-def sumif(budget: Budget, tested: TestedAmounts, criterion: Criterion, numbers: OptionalAmountRange = None) -> Amount:
+def sumif(budget: Budget, tested: TestedAmounts, criterion: Criterion, numbers: OptionalAmounts = None) -> Amount:
     """The sum of the values that meet the criterion, or of the `numbers` at the same places.
 
     > =SUMIF({5,10,15}, ">5")
@@ -122,7 +150,7 @@ def sumif(budget: Budget, tested: TestedAmounts, criterion: Criterion, numbers: 
 
 
 @sheet_function()
-def sumifs(budget: Budget, numbers: AmountRange, *tested_and_criteria: Conditions) -> Amount:
+def sumifs(budget: Budget, numbers: SearchedAmounts, *tested_and_criteria: Conditions) -> Amount:
     """The sum of the numbers at the places where every list meets the criterion that follows it.
 
     > =SUMIFS({1,2,4}, {"a","b","a"}, "a", {10,20,30}, ">10")
@@ -132,9 +160,7 @@ def sumifs(budget: Budget, numbers: AmountRange, *tested_and_criteria: Condition
 
 
 @sheet_function(omitted_is_default=True)
-def averageif(
-    budget: Budget, tested: TestedAmounts, criterion: Criterion, numbers: OptionalAmountRange = None
-) -> Amount:
+def averageif(budget: Budget, tested: TestedAmounts, criterion: Criterion, numbers: OptionalAmounts = None) -> Amount:
     """The mean of the values that meet the criterion, or of the `numbers` at the same places.
 
     > =AVERAGEIF({0,10,15}, "<>0")
@@ -144,7 +170,7 @@ def averageif(
 
 
 @sheet_function()
-def averageifs(budget: Budget, numbers: AmountRange, *tested_and_criteria: Conditions) -> Amount:
+def averageifs(budget: Budget, numbers: SearchedAmounts, *tested_and_criteria: Conditions) -> Amount:
     """The mean of the numbers at the places where every list meets the criterion that follows it.
 
     > =AVERAGEIFS({1,2,4}, {"a","b","a"}, "a")
@@ -154,7 +180,7 @@ def averageifs(budget: Budget, numbers: AmountRange, *tested_and_criteria: Condi
 
 
 @sheet_function(shape=Shape.AGGREGATE, gives=results.an_extreme_where)
-def minifs(budget: Budget, numbers: Returned[NumberRange], *tested_and_criteria: Conditions) -> Any:
+def minifs(budget: Budget, numbers: Returned[SearchedNumbers], *tested_and_criteria: Conditions) -> Any:
     """The smallest number or earliest date where every list meets the criterion that follows it; 0 if there is none.
 
     > =MINIFS({3,1,4}, {"a","b","a"}, "a")
@@ -164,7 +190,7 @@ def minifs(budget: Budget, numbers: Returned[NumberRange], *tested_and_criteria:
 
 
 @sheet_function(shape=Shape.AGGREGATE, gives=results.an_extreme_where)
-def maxifs(budget: Budget, numbers: Returned[NumberRange], *tested_and_criteria: Conditions) -> Any:
+def maxifs(budget: Budget, numbers: Returned[SearchedNumbers], *tested_and_criteria: Conditions) -> Any:
     """The largest number or latest date where every list meets the criterion that follows it; 0 if there is none.
 
     > =MAXIFS({3,9,4}, {"a","b","a"}, "a")

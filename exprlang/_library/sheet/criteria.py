@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from exprlang._core.budget import Budget
+from exprlang._core.budget import UNLIMITED, Budget
 from exprlang._core.errors.faults import CALC, DIV0, NA, NAME, NULL, NUM, REF, VALUE, Fault
+from exprlang._core.shared import Shared
 from exprlang._library.sheet.coercion import NUMERIC, parse_logical, parse_number, significant, to_number
 from exprlang._library.sheet.grids import weigh
 from exprlang._library.sheet.lines import collated
@@ -34,6 +35,48 @@ def meeting(criterion: Any, cells: Sequence[Any], budget: Budget) -> list[bool]:
     symbol = next(filter(criterion.startswith, _RELATIONS))
     test = _test(_typed_in(criterion.removeprefix(symbol), budget), symbol, budget)
     return [not test(cell) for cell in cells] if symbol == "<>" else list(map(test, cells))
+
+
+def candidates(criterion: Any, cells: Shared, budget: Budget) -> Sequence[int] | None:
+    """The places among a constant's cells that may meet a criterion of equality, in order. None for any other."""
+    target = 0 if criterion is None else criterion
+    if type(criterion) is str:
+        if (symbol := next(filter(criterion.startswith, _RELATIONS))) not in ("", "="):
+            return None
+        target = _typed_in(criterion.removeprefix(symbol), budget)
+    budget.spend(4)
+    if type(target) is bool:
+        return cells.note(_places_by, _logical_label).get(_logical_label(target), ())
+    if type(target) is str:
+        is_pattern = "*" in target or "?" in target
+        return None if is_pattern else cells.note(_places_by, _text_label).get(_text_label(_unescaped(target)), ())
+    return None if number_in(target) is None else cells.note(_places_by, _number_label).get(_number_label(target), ())
+
+
+def _places_by(cells: Shared, label: Callable[[Any], str | None]) -> dict[str | None, list[int]]:
+    """Labels are text, whose hash is salted."""
+    places: dict[str | None, list[int]] = {}
+    for place, cell in enumerate(cells.value):
+        if (found := label(cell)) is not None:
+            places.setdefault(found, []).append(place)
+    return places
+
+
+def _logical_label(cell: Any) -> str | None:
+    return str(cell) if type(cell) is bool else None
+
+
+def _text_label(cell: Any) -> str | None:
+    return cell.casefold() if type(cell) is str else "" if cell is None else None
+
+
+def _number_label(cell: Any) -> str | None:
+    number = _parsed(cell, Budget(UNLIMITED)) if type(cell) is str else number_in(cell)
+    return None if number is None else (significant(number) + 0.0).hex()  # Adding 0.0 drops the sign of a zero.
+
+
+def _unescaped(text: str) -> str:
+    return text.replace("~~", "~")
 
 
 def number_in(cell: Any) -> float | None:
@@ -108,7 +151,7 @@ def _text_test(target: str, holds: Relation, budget: Budget) -> Test:
     if "*" in target or "?" in target:
         wildcard = Wildcard(target)
         return lambda cell: type(cell) is str and wildcard.matches(cell, budget)
-    folded = target.replace("~~", "~").casefold()
+    folded = _unescaped(target).casefold()
     return lambda cell: type(cell) is str and cell.casefold() == folded
 
 

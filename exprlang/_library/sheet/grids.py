@@ -114,7 +114,8 @@ def weigh(cell: Any, budget: Budget) -> None:
         budget.weigh_number(cell)
 
 
-def _cells(items: Sequence[Any], budget: Budget) -> Sequence[Any]:
+def cells_of(items: Sequence[Any], budget: Budget) -> Sequence[Any]:
+    """Admitted, and charged for one pass of light work."""
     budget.spend(2 + len(items))
     if _LIGHT.issuperset(map(type, items)):
         return items
@@ -127,8 +128,8 @@ def _cells(items: Sequence[Any], budget: Budget) -> Sequence[Any]:
 def grid_of(value: Any, budget: Budget) -> Grid:
     """Any admitted value as a range. Each cell is charged for one pass of light work."""
     if type(value) not in ARRAYS:
-        return Grid(_cells([value], budget), 1, 1, flat=True)
-    items, kind = _cells(value, budget), type(value)
+        return Grid(cells_of([value], budget), 1, 1, flat=True)
+    items, kind = cells_of(value, budget), type(value)
     firm = kind in _FIRM
     if ARRAYS.isdisjoint(map(type, items)):
         if items and (kind is tuple or kind is FirmRow):
@@ -137,7 +138,7 @@ def grid_of(value: Any, budget: Budget) -> Grid:
     rows = [item if type(item) in ARRAYS else [item] for item in items]
     width = max(1, *map(len, rows))
     budget.spend(len(rows) * width >> 2)
-    padded = (chain(_cells(row, budget), [None] * (width - len(row))) for row in rows)
+    padded = (chain(cells_of(row, budget), [None] * (width - len(row))) for row in rows)
     return Grid(list(chain.from_iterable(padded)), len(rows), width, firm=firm)
 
 

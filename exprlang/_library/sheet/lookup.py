@@ -4,18 +4,33 @@ from collections.abc import Sequence
 from types import NoneType
 from typing import Annotated, Any
 
+from exprlang._core import dicts
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
+from exprlang._core.dicts import ABSENT
 from exprlang._core.errors.faults import NA, REF, VALUE, Fault
 from exprlang._core.errors.quoting import quoted, shorten
 from exprlang._core.function import Shape
-from exprlang._core.parameters import Compared, Returned
-from exprlang._library.sheet.coercion import NUMERIC, to_text
-from exprlang._library.sheet.grids import Grid, array, grid_of
+from exprlang._core.parameters import Compared, Returned, Role
+from exprlang._core.shared import shared
+from exprlang._core.values import admit, describe
+from exprlang._library.sheet.coercion import NUMERIC, to_text, unusable
+from exprlang._library.sheet.constant_ranges import column_of, range_of, row_of
+from exprlang._library.sheet.grids import ARRAYS, Grid, array
+from exprlang._library.sheet.indexes import search_in
 from exprlang._library.sheet.lines import line_up
-from exprlang._library.sheet.parameters import NOT_GIVEN, Anything, Coercion, Logical, Number, Range, Scalar, Whole
+from exprlang._library.sheet.parameters import (
+    NOT_GIVEN,
+    Anything,
+    Coercion,
+    Entire,
+    Logical,
+    Number,
+    Scalar,
+    Searched,
+    Whole,
+)
 from exprlang._library.sheet.registry import sheet_function
-from exprlang._library.sheet.results import a_looked_up_cell, a_match, a_part
-from exprlang._library.sheet.searching import Search
+from exprlang._library.sheet.results import a_looked_up_cell, a_match, a_member, a_part
 
 _SMALLER, _EXACT, _LARGER, _WILDCARD, _REGEX = _MATCH_MODES = range(-1, 4)
 _FORWARDS, _BACKWARDS, _ASCENDING, _DESCENDING = _SEARCH_MODES = (1, -1, 2, -2)
@@ -26,7 +41,7 @@ def _table(value: Any, budget: Budget) -> Grid:
         raise value
     if type(value) is str:
         raise Fault(VALUE, f"the text {quoted(shorten(value))} is not a list to search", "write a field without quotes")
-    return grid_of(value, budget)
+    return range_of(value, budget)
 
 
 Table = Annotated[Grid, Coercion(_table, as_typed=frozenset({*NUMERIC, bool, NoneType, Fault}))]
@@ -43,7 +58,7 @@ def _not_found(value: Any) -> Fault:
 
 def _place(budget: Budget, value: Any, cells: Sequence[Any], order: float) -> int:
     """As MATCH finds it, but from 0. A blank is looked up as 0."""
-    search = Search(budget, 0 if value is None else value, cells)
+    search = search_in(budget, 0 if value is None else value, cells)
     place = search.last_not_above() if order > 0 else search.last_not_below() if order else search.wildcard()
     if place is None:
         raise _not_found(value)
@@ -59,7 +74,7 @@ def _place_by_mode(budget: Budget, value: Any, keys: Grid, match_mode: int, sear
         raise Fault(VALUE, "there is no such search mode", hint)
     if not keys.is_line:
         raise Fault(VALUE, "the list to search must be one row or one column")
-    search, backwards = Search(budget, value, keys.cells), search_mode == _BACKWARDS
+    search, backwards = search_in(budget, value, keys.cells), search_mode == _BACKWARDS
     if search_mode in (_ASCENDING, _DESCENDING):
         if match_mode in (_WILDCARD, _REGEX):
             raise Fault(VALUE, "a binary search cannot use wildcards or a pattern", "use search mode 1 or -1")
@@ -77,7 +92,9 @@ def _part(budget: Budget, table: Grid, row: int, column: int) -> Any:
         cells = table.row(row - 1)
         table = array(cells, 1, table.width) if table.firm else Grid(cells, 1, table.width, flat=table.flat)
     elif column:
-        table = Grid(table.column(column - 1), table.height, 1, flat=True, firm=table.firm)
+        if shared(cells := column_of(table, column - 1)) and len(cells) > 1:
+            return cells  # As it is, so that a search in it has an index.
+        table = Grid(cells, table.height, 1, flat=True, firm=table.firm)
     budget.allocate(ITEM_BYTES * len(table.cells) + OBJECT_BYTES * (1 if table.flat else table.height))
     return table.cells[0] if len(table.cells) == 1 else table
 
@@ -89,7 +106,7 @@ def _beyond(count: int, what: str) -> Fault:
 
 
 @sheet_function(steps=4, gives_reference=True, shape=Shape.AGGREGATE, gives=a_part)
-def index(budget: Budget, table: Returned[Range], row: Whole, column: Whole = NOT_GIVEN, area: Whole = 1) -> Any:
+def index(budget: Budget, table: Returned[Searched], row: Whole, column: Whole = NOT_GIVEN, area: Whole = 1) -> Any:
     """The item at a position in a list, or at a row and column of a table, counting from 1. 0 takes them all.
 
     > =INDEX({"a","b","c"}, 2)
@@ -128,7 +145,7 @@ def match(budget: Budget, value: Compared[Scalar], keys: Compared[Table], match_
 
 @sheet_function(steps=8, omitted_is_default=True)
 def xmatch(
-    budget: Budget, value: Compared[Scalar], keys: Compared[Range], match_mode: Whole = 0, search_mode: Whole = 1
+    budget: Budget, value: Compared[Scalar], keys: Compared[Searched], match_mode: Whole = 0, search_mode: Whole = 1
 ) -> int:
     """The position of a value in a list. The modes are those of XLOOKUP.
 
@@ -144,8 +161,8 @@ def xmatch(
 def xlookup(
     budget: Budget,
     value: Compared[Scalar],
-    keys: Compared[Range],
-    results: Returned[Range],
+    keys: Compared[Searched],
+    results: Returned[Searched],
     if_not_found: Anything = NOT_GIVEN,
     match_mode: Whole = 0,
     search_mode: Whole = 1,
@@ -189,10 +206,10 @@ def vlookup(
     _require_line(column, "column")
     if column > 1 and table.cells:
         table = table.across()
-    place = _place(budget, value, table.column(0), approximate)
+    place = _place(budget, value, column_of(table, 0), approximate)
     if column > table.width:
         raise _beyond(table.width, "column")
-    return table.row(place)[column - 1]
+    return _part(budget, table, place + 1, column)
 
 
 @sheet_function(steps=8, gives_reference=True, shape=Shape.AGGREGATE)
@@ -207,25 +224,48 @@ def hlookup(
     _require_line(row, "row")
     if row == 1:
         table = table.across()
-    place = _place(budget, value, table.row(0), approximate)
+    place = _place(budget, value, row_of(table, 0), approximate)
     if row > table.height:
         raise _beyond(table.height, "row")
-    return table.row(row - 1)[place]
+    return table.cells[(row - 1) * table.width + place]
 
 
 @sheet_function(steps=8, gives_reference=True, shape=Shape.AGGREGATE, gives=a_looked_up_cell)
-def lookup(budget: Budget, value: Compared[Scalar], keys: Compared[Range], results: Returned[Range] = NOT_GIVEN) -> Any:
+def lookup(
+    budget: Budget, value: Compared[Scalar], keys: Compared[Searched], results: Returned[Searched] = NOT_GIVEN
+) -> Any:
     """The result for the last of the ascending keys that is not above the value. A table on its own has the keys in
     its first column and the results in its last; or in its first and last rows, if it is wider than it is tall.
 
     > =LOOKUP(7, {1,5,10}, {"small","medium","large"})
     "medium"
     """
-    line, count = (keys.row, keys.height) if keys.width > keys.height else (keys.column, keys.width)
+    line, count = (row_of, keys.height) if keys.width > keys.height else (column_of, keys.width)
     if results is not NOT_GIVEN and not results.is_line:
         raise Fault(NA, "the results must be one row or one column")
-    place = _place(budget, value, line(0), 1)
-    cells = line(count - 1) if results is NOT_GIVEN else results.cells
+    place = _place(budget, value, line(keys, 0), 1)
+    cells = line(keys, count - 1) if results is NOT_GIVEN else results.cells
     if place >= len(cells):
         raise Fault(NA, "there are fewer results than keys")
     return cells[place]
+
+
+@sheet_function(steps=4, gives_reference=True, shape=Shape.SCALAR, gives=a_member)
+def get(
+    budget: Budget, record: Returned[Entire], key: Annotated[Scalar, Role.KEY], if_not_found: Anything = NOT_GIVEN
+) -> Any:
+    """What a dict has for a key, as in GET(Rates, Country). As in a path, the key's case counts. A blank has no keys.
+
+    > =GET(BLANK(), "DE", 0)
+    0
+    """
+    if type(record) is Fault:
+        raise record
+    if record is not None and type(record) is not dict:
+        kind = "a list" if type(record) in ARRAYS else describe(record)
+        raise Fault.wrong_type(f"GET needs a dict, not {kind}", "to search a list, use XLOOKUP")
+    if type(key) is dict:
+        raise unusable(key, "a key")
+    if (found := dicts.lookup(record or {}, key, budget)) is not ABSENT:
+        return admit(found, budget)
+    return _not_found(key) if if_not_found is NOT_GIVEN else if_not_found

@@ -23,6 +23,7 @@ from exprlang._library.sheet.coercion import (
     to_text,
     unusable,
 )
+from exprlang._library.sheet.constant_ranges import range_of
 from exprlang._library.sheet.grids import ARRAYS, Grid, array_of, grid_of, weigh
 
 NOT_GIVEN: Any = object()
@@ -152,6 +153,10 @@ def _range(value: Any, budget: Budget) -> Grid:
     return grid_of(_no_fault(value), budget)
 
 
+def _searched(value: Any, budget: Budget) -> Grid:
+    return range_of(_no_fault(value), budget)
+
+
 def _texts(value: Any, budget: Budget) -> list[str]:
     return texts_of(grid_of(value, budget).cells, budget)
 
@@ -181,6 +186,8 @@ StrictWhole = Annotated[int, strict(_whole)]
 
 Range = Annotated[Grid, Coercion(_range)]
 """Every cell, with its shape. Faults within it are the body's to deal with."""
+Searched = Annotated[Grid, Coercion(_searched)]
+"""The same, for a body that charges for the cells that it reads if they are `shared`."""
 Array = Annotated[Grid, Coercion(lambda value, budget: _range(value, budget).settled())]
 """The same, for a body that tells rows from columns. It makes its result with `grids.array`."""
 ArrayWithFaults = Annotated[Grid, Coercion(array_of)]

@@ -137,6 +137,10 @@ def a_match(value: Type, keys: Type, results: Type, if_not_found: Type = NEVER, 
     return union([cells(results), if_not_found, NEVER if is_cell else the_cells(results)])
 
 
+def a_member(record: Type, key: Type, if_not_found: Type = NEVER) -> Type:
+    return union([record.values if dict in record.kinds else NEVER, if_not_found])
+
+
 def a_looked_up_cell(value: Type, *ranges: Type, paired: bool = False) -> Type:
     return cells(ranges[-1])
 

@@ -10,10 +10,12 @@ from exprlang._library.sheet.coercion import unusable
 from exprlang._library.sheet.lines import BLANK, FAULT, OTHER, Key, key_of
 from exprlang._library.sheet.wildcards import Wildcard
 
+WILDCARD_MARKS = "*?~"
+
 _ISO_LENGTHS = range(len("2026-01-31"), 42)
 
 
-def _iso_date(cell: Any) -> Any:
+def iso_date(cell: Any) -> Any:
     if type(cell) is str and len(cell) in _ISO_LENGTHS and cell[4] == cell[7] == "-":
         try:
             return datetime.fromisoformat(cell)
@@ -24,16 +26,20 @@ def _iso_date(cell: Any) -> Any:
 
 class Search:
     def __init__(self, budget: Budget, value: Any, cells: Sequence[Any]) -> None:
-        if (moment := _iso_date(value)) is not value and any(isinstance(cell, date) for cell in cells):
+        self._budget, self._cells = budget, cells
+        if (moment := iso_date(value)) is not value and self._has_dates():
             value = moment
-        self._budget, self._value, self._cells = budget, value, cells
+        self._value = value
         self._wanted = key_of(value, budget)
         if self._wanted[0] in (FAULT, OTHER):
             raise unusable(value, "a value to look up")
 
+    def _has_dates(self) -> bool:
+        return any(isinstance(cell, date) for cell in self._cells)
+
     def _key(self, place: int) -> Key:
         cell = self._cells[place]
-        return key_of(_iso_date(cell) if isinstance(self._value, date) else cell, self._budget)
+        return key_of(iso_date(cell) if isinstance(self._value, date) else cell, self._budget)
 
     def _places(self, backwards: bool) -> range:
         return range(len(self._cells))[:: -1 if backwards else 1]
@@ -49,7 +55,7 @@ class Search:
         return next((at for at in self._places(backwards) if self._key(at) == self._wanted), None)
 
     def wildcard(self, *, backwards: bool = False) -> int | None:
-        if type(self._value) is not str or not any(mark in self._value for mark in "*?~"):
+        if type(self._value) is not str or not any(mark in self._value for mark in WILDCARD_MARKS):
             return self.exact(backwards=backwards)
         self._budget.spend(len(self._value))
         pattern = Wildcard(self._value)
@@ -74,8 +80,8 @@ class Search:
                 found, best = place, key
         return found
 
-    def bisect(self, side: int, *, descending: bool) -> int | None:
-        """XMATCH's binary search over all kinds. Failing the value, its smaller (-1) or larger (1) neighbour."""
+    def _boundary(self, descending: bool) -> int:
+        """Where a binary search for the value ends."""
         low, high = 0, len(self._cells) - 1
         while low <= high:
             middle = (low + high) // 2
@@ -83,7 +89,12 @@ class Search:
                 low = middle + 1
             else:
                 high = middle - 1
-        smaller, larger = (low, high) if descending else (high, low)
+        return low
+
+    def bisect(self, side: int, *, descending: bool) -> int | None:
+        """XMATCH's binary search over all kinds. Failing the value, its smaller (-1) or larger (1) neighbour."""
+        after = self._boundary(descending)
+        smaller, larger = (after, after - 1) if descending else (after - 1, after)
         places = range(len(self._cells))
         if larger in places and (side > 0 or self._key(larger) == self._wanted):
             return larger
