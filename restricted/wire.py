@@ -1,7 +1,7 @@
 """What host and guest say to each other. No I/O happens here.
 
     guest → host   GREETING   JSON: the protocol's version, and the layers of confinement that the kernel lacks
-    host → guest   JOB        JSON: the source and its limits
+    host → guest   JOB        JSON: the source and its limits; then a line of tagged JSON for each constant
                    ROWS       a line of tagged JSON for each row
     guest → host   RESULTS    a line for each finished row: tagged JSON, or `!` and a failure
                    END        JSON: why the job stopped
@@ -26,6 +26,12 @@ BATCH_ROWS = 10_000
 BATCH_BYTES = 8 * 1024 * 1024
 """Rows, and results, are added to a job until they reach this size. The last one may pass it."""
 
+CONSTANTS_BYTES = codec.VALUE_BYTES
+"""For all of a job's constants together, each with its line break."""
+
+FORMULAS_CHARS = 128 * 1024
+"""For its named formulas. An escape may make a character 12 bytes."""
+
 FAILURE_MARK = b"!"
 MESSAGE_CHARS = 1_000
 
@@ -46,7 +52,7 @@ class Kind(enum.IntEnum):
 
 MAX_PAYLOAD = {
     Kind.GREETING: 1024,
-    Kind.JOB: BATCH_BYTES,
+    Kind.JOB: BATCH_BYTES + CONSTANTS_BYTES,
     Kind.ROWS: BATCH_BYTES + codec.VALUE_BYTES + 1,
     Kind.RESULTS: BATCH_BYTES + codec.VALUE_BYTES + 1,
     Kind.END: FAILURE_BYTES,
@@ -129,6 +135,10 @@ class Job:
     """Whether the source is one expression over several lines."""
     modules: tuple[str, ...] = ()
     """The installed packages that it may import."""
+    constants: tuple[str, ...] = ()
+    """For each that it mentions, a line that holds an object of its name and its value."""
+    formulas: tuple[tuple[str, str], ...] = ()
+    """The heading and the text of each named formula that it may reach."""
     limits: Limits
     cpu_seconds: float
     memory_bytes: int
@@ -139,15 +149,16 @@ class Job:
         """The payload of the JOB frame."""
         settings = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         settings["limits"] = dataclasses.asdict(self.limits)
-        del settings["rows"]
-        return codec.dumps(settings, Limits())
+        del settings["rows"], settings["constants"]
+        return b"\n".join([codec.dumps(settings, Limits()), *map(str.encode, self.constants)])
 
     def to_frames(self) -> bytes:
         return frame(Kind.JOB, self.settings()) + frame(Kind.ROWS, b"\n".join(self.rows))
 
     @classmethod
     def from_payloads(cls, job: bytes, rows: bytes) -> Self:
-        settings = codec.loads(job, Limits())
+        first, *constants = job.split(b"\n")
+        settings = codec.loads(first, Limits()) | {"constants": tuple(map(bytes.decode, constants))}
         settings["limits"] = Limits(**settings["limits"])
         return cls(**settings, rows=rows.splitlines())
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import partial
 from types import BuiltinFunctionType, FunctionType, UnionType
 
-from exprlang import EvaluationError, FormulaError, LimitExceeded, Limits
+from exprlang import Environment, EvaluationError, FormulaError, InvalidFormula, LimitExceeded, Limits
+from exprlang._bridge.calling import as_functions
 from exprlang._bridge.errors import UnsupportedValue
 from exprlang._bridge.quoting import shorten
 from exprlang._bridge.values import plain
@@ -39,6 +41,8 @@ def compiled(job: wire.Job) -> Callable[[bytes], bytes]:
         joined=job.joined,
         limits=limits,
         packages=job.modules,
+        constants=partial(_constants, job) if job.constants else None,
+        formulas=_formulas(job),
     ).run
 
     def line_for(row: bytes) -> bytes:
@@ -51,6 +55,31 @@ def compiled(job: wire.Job) -> Callable[[bytes], bytes]:
             return failure_line(EvaluationError(problem, code="unsupported-value"), job)
 
     return line_for
+
+
+def _constants(job: wire.Job) -> dict[str, object]:
+    try:
+        values = {name: each for line in job.constants for name, each in codec.loads(line.encode(), job.limits).items()}
+    except codec.Malformed as error:
+        raise EvaluationError(f"the sandbox cannot read a constant: {error}", code="unsupported-value") from None
+    return {name: decimals.without_floats(each) for name, each in values.items()} if job.decimal else values
+
+
+def _formulas(job: wire.Job) -> dict[str, Callable[..., object]]:
+    if not job.formulas:
+        return {}
+    try:
+        env = Environment(
+            constants=_constants(job),
+            formulas=dict(job.formulas),
+            limits=job.limits,
+            missing="none" if job.missing_is_none else "error",
+            decimal=job.decimal,
+            dots=job.dots,
+        )
+    except (FormulaError, ValueError) as problem:  # Only a remote engine could send these.
+        raise InvalidFormula(problem.message if isinstance(problem, FormulaError) else str(problem)) from None
+    return as_functions(env, job.now)
 
 
 def failure_line(error: FormulaError, job: wire.Job) -> bytes:

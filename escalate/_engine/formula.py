@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property, partial
 from typing import Any
 
+from escalate._engine.attachments import constants_for, formulas_for
 from escalate._engine.threads import in_own_thread
 from escalate._sandboxes.cancellation import Cancellation
 from escalate._sandboxes.sandbox import Sandbox
@@ -48,6 +49,7 @@ class SandboxFormula(Formula):
         self._names = sorted(submission.mentions)
         # A schema decides which fields cross and what stands for a missing one, so it takes the long way.
         self._dump_flat = codec.flat_dumper(self._names, env._limits) if env._schema is None else None
+        self._constants, self._formulas = constants_for(submission, env), formulas_for(submission, env)
         self._env = env
         self._sandbox = sandbox
         self._allowance = allowance
@@ -151,6 +153,8 @@ class SandboxFormula(Formula):
             optional=self._submission.optional,
             joined=self._submission.is_joined,
             modules=self._submission.packages,
+            constants=self._constants,
+            formulas=self._formulas,
             limits=self._env._limits,
             cpu_seconds=self._allowance.cpu_seconds,
             memory_bytes=self._allowance.memory_bytes,

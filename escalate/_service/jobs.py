@@ -29,8 +29,11 @@ from restricted import codec, wire
 
 router = APIRouter()
 
-_MOST_OPTIONAL = wire.MAX_PAYLOAD[wire.Kind.JOB] // 16  # In characters, which an escape may make 12 bytes.
+_MOST_OPTIONAL = wire.BATCH_BYTES // 16  # In characters, which an escape may make 12 bytes.
 _MOST_MODULES = 100
+_MOST_NAMED = 50_000
+
+_Pair = Annotated[list[str], Field(min_length=2, max_length=2)]
 
 
 class _JobPart(Body):
@@ -62,6 +65,12 @@ class JobRequest(_JobPart):
     joined: bool = Field(False, description="Whether to read the source as if it were in brackets.")
     modules: Annotated[list[str], Field(max_length=_MOST_MODULES, fail_fast=True)] = Field(
         [], description="The installed packages that the source may import. The worker must offer each."
+    )
+    constants: Annotated[list[str], Field(max_length=_MOST_NAMED, fail_fast=True)] = Field(
+        [], description="Each is one line of tagged JSON that holds an object: a constant's name and its value."
+    )
+    formulas: Annotated[list[_Pair], Field(max_length=_MOST_NAMED, fail_fast=True)] = Field(
+        [], description="The heading, such as `gross(net)`, and the text of each named formula."
     )
     limits: JobLimits
     cpu_seconds: Seconds
@@ -120,14 +129,22 @@ def _read_job(body: bytes, settings: Settings, cancellation: Cancellation) -> tu
         raise RequestError(413, "too-large", "the rows are too large for one job")
     if sum(len(each) + 1 for each in asked.optional) > _MOST_OPTIONAL:
         raise RequestError(413, "too-large", "the optional keys are too many for one job")
-    for index, row in enumerate(rows):
-        cancellation.check()
-        if not _is_row(row, allowed.limits):
-            raise invalid(f"rows.{index}: should be one line of tagged JSON that holds an object")
+    constants = [line.encode() for line in asked.constants]
+    if sum(map(len, constants)) + len(constants) > wire.CONSTANTS_BYTES:
+        raise RequestError(413, "too-large", "the constants are too large for one job")
+    if sum(len(text) for pair in asked.formulas for text in pair) > wire.FORMULAS_CHARS:
+        raise RequestError(413, "too-large", "the named formulas are too long for one job")
+    for part, lines in ("rows", rows), ("constants", constants):
+        for index, line in enumerate(lines):
+            cancellation.check()
+            if not _is_row(line, allowed.limits):
+                raise invalid(f"{part}.{index}: should be one line of tagged JSON that holds an object")
     options: dict[str, Any] = asked.model_dump(exclude={"version", "rows"}) | {
         "now": _read_moment(asked.now),
         "optional": tuple(asked.optional),
         "modules": tuple(asked.modules),
+        "constants": tuple(asked.constants),
+        "formulas": tuple(map(tuple, asked.formulas)),
         "limits": allowed.limits,
         "cpu_seconds": allowed.cpu_seconds,
         "memory_bytes": allowed.guest_memory_bytes,

@@ -7,8 +7,8 @@ from escalate._sandboxes import Isolation, kinds
 from exprlang import Limits
 from restricted import wire
 
-JOB_BYTES = 2 * wire.MAX_PAYLOAD[wire.Kind.ROWS] + 1024 * 1024
-"""Room for the largest job that an engine sends, where quoting doubles its rows."""
+JOB_BYTES = 2 * (wire.MAX_PAYLOAD[wire.Kind.ROWS] + wire.CONSTANTS_BYTES) + 1024 * 1024
+"""Room for the largest job that an engine sends, where quoting doubles its rows and constants."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -53,6 +53,8 @@ def read_formulas(
         if name in written or name in hosted:
             other = "a host function" if name in hosted else "another formula"
             raise ValueError(f"the formula `{shorten(name)}` has the name of {other}: rename one of them")
+        if name == "field":
+            raise ValueError("a formula cannot be named `field`, which is how others read a field")
         if not isinstance(source, str):
             raise TypeError(f"formulas[{heading!r}] must be text, not {type(source).__name__}")
         written[name] = parameters, require_text(source)

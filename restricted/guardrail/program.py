@@ -8,16 +8,19 @@ import datetime as dt
 import io
 import sys
 import warnings
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from decimal import Decimal
 from functools import partial
 from types import CodeType, FunctionType
 
 from exprlang import EvaluationError, FormulaError, InvalidFormula, Limits
+from exprlang._bridge import calling
 from exprlang._bridge.errors import from_exception
 from exprlang._bridge.guest import BUILTINS, ONLY_CALLED, PRELOADED_MODULES, guest_functions, offered_members
 from exprlang._bridge.quoting import PYTHON, shorten
+from exprlang._bridge.values import NO_FIELDS
 from restricted.guardrail import dataframes, decimals, guards, imports, modules, names, policy
+from restricted.guardrail.constants import EXTEND, TOUCH, Constants, watched
 from restricted.guardrail.dots import Chains, as_result, read_dot
 from restricted.guardrail.names import Role
 from restricted.guardrail.packages import view_of
@@ -36,6 +39,7 @@ _TYPES = {each.__name__.lower(): each for each in (dt.date, dt.datetime, Decimal
 
 def preload() -> None:
     """Import all that a submission may need. Call it before the process loses its access to files."""
+    calling.preload()
     imports.preload()
     for _ in range(_REHEARSALS):
         Program("é = text.strip()\né", now=dt.datetime.now(dt.UTC)).run({"text": ""})
@@ -56,17 +60,29 @@ class Program:
         joined: bool = False,
         limits: Limits = _DEFAULT_LIMITS,
         packages: Collection[str] = (),
+        constants: Callable[[], dict[str, object]] | None = None,
+        formulas: Mapping[str, Callable[..., object]] = NO_FIELDS,
     ) -> None:
+        """`constants` gives a new copy of them each time. `formulas` are the named ones, which shadow the library."""
         self._source, self._dots = Source(source, joined=joined), dots
         self._missing_is_none, self._decimal = missing_is_none, decimal
         self._row: dict[str, object] = {}
         functions = {name: getattr(builtins, name) for name in BUILTINS} | guest_functions(now)
         functions |= {"field": self._field, "print": _print, "type": guards.type_of}
+        self._constants = constants and Constants(constants)
+        is_watched = bool(self._constants and self._constants.are_changeable)
         rewriting = decimals.Rewriting(self._source, limits) if decimal else None
         chains = partial(Chains, optional=frozenset(optional), lenient=missing_is_none) if dots else None
-        self._code, self._fields = _compile(self._source, frozenset(functions), rewriting, chains, packages)
+        self._code, self._fields = _compile(
+            self._source, frozenset({*functions, *formulas}), rewriting, chains, packages, is_watched=is_watched
+        )
         views = modules.views_with({"time": clock.members(now), **(decimals.MEMBERS if decimal else {})})
         self._builtins = _builtins(functions | decimals.FUNCTIONS if decimal else functions, views, now)
+        for name, function in formulas.items():
+            self._builtins[Role.FUNCTION.key(name)] = function
+            self._builtins.setdefault(name, function)
+        if self._constants:
+            self._builtins |= {TOUCH: self._constants.touch, EXTEND: self._constants.extend}
         self._builtins[policy.METHOD] = partial(guards.uncalled_method, lambda: self._row)
         self._builtins[policy.PACKAGE] = partial(view_of, packages)
         # A package imports parts of itself on first use, which the usual context forbids.
@@ -82,6 +98,8 @@ class Program:
         """The submission's value for `row`, whose containers it may change. Raises a `FormulaError` with a span."""
         if self._decimal:
             row = {name: decimals.without_floats(value) for name, value in row.items()}
+        if self._constants:
+            row = row | self._constants.for_row()
         namespace = {key: row[name] for key, name in self._fields.items() if name in row}
         namespace["__builtins__"] = self._builtins
         self._row = row
@@ -186,6 +204,8 @@ def _compile(
     rewriting: ast.NodeTransformer | None,
     find_chains: Callable[[Scopes], Chains] | None,
     packages: Collection[str],
+    *,
+    is_watched: bool,
 ) -> tuple[CodeType, dict[str, str]]:
     """The code of a function that gives the submission's value, and the field behind each of its globals."""
     try:
@@ -197,6 +217,7 @@ def _compile(
             policy.check_scopes(scopes)
             chains = find_chains and find_chains(scopes)
             fields = names.resolve(scopes, functions, chains.roles if chains else {})
+            body = watched(body) if is_watched else body
             module = policy.Policy(chains.dots if chains else {}, packages).node_contents_visit(ast.Module(body, []))
             code = _as_function((rewriting.visit(module) if rewriting else module).body, scopes)
     except Refusal as refusal:

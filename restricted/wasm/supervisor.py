@@ -36,8 +36,9 @@ class Supervisor:
     """One thread calls `work`, and another `watch`."""
 
     def __init__(self, settings: bytes, rows: bytes, runtime: Runtime) -> None:
-        # The clock is left for the instance to read. Its zone is in a file, which this process cannot open.
-        job = wire.Job.from_payloads(json.dumps(json.loads(settings) | {"now": None}).encode(), rows)
+        # The clock and the constants are left for the instance to read. This process cannot open a zone's file.
+        first = json.loads(settings.partition(b"\n")[0])
+        job = wire.Job.from_payloads(json.dumps(first | {"now": None}).encode(), rows)
         self._job, self._payload, self._runtime = job, settings, runtime
         self._deadline = time.monotonic() + job.timeout
         self._lines: list[bytes] = []
