@@ -1,22 +1,25 @@
 """What a request declares about its formula, and the environment that is made of it."""
 
 import hashlib
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema, field_validator
 
 from escalate._json.rows import read_as_declared
 from escalate._json.schema import InvalidSchema, JsonSchema
 from escalate._service.bodies import Body, Count, GuestBytes, Seconds, invalid
 from escalate._service.errors import RequestError
 from escalate._service.settings import Ceilings, Settings
-from exprlang import Environment, Formula, Limits
+from escalate._service.shared_names import TAG_HINT, check_formulas, read_constants
+from exprlang import Environment, Formula
 from exprlang._bridge.types import schema_of
 from restricted import codec
 
 TAGS = 'What JSON lacks is tagged, as in {"$date": "2026-01-05"} and {"$decimal": "1.50"}.'
 
 _EXAMPLE = {"properties": {"price": {"type": "number"}, "qty": {"type": "integer"}}}
+_TEXTS = {"type": "object", "additionalProperties": {"type": "string"}}
+"""Checked by hand, as pydantic would describe each of a million values that are no text."""
 
 Returns = Annotated[
     dict[str, Any] | None, Field(description="The JSON Schema of the result.", examples=[{"type": "number"}])
@@ -42,7 +45,28 @@ class FormulaRequest(Body):
     fields: dict[str, Any] | None = Field(None, description="The JSON Schema of a row.", examples=[_EXAMPLE])
     decimal: bool | None = Field(None, description="Whether to compute in decimals. By default, as the server says.")
     dots: bool | None = Field(None, description="Whether `order.total` reads a key. By default, as the server says.")
+    syntax: Literal["auto", "sheet"] = Field("auto", description="With `sheet`, a spreadsheet formula needs no `=`.")
+    missing: Literal["error", "none"] = Field("error", description="What a field that the row lacks is.")
+    timezone: str = Field("UTC", description="That of `today()` and `now()`.", examples=["Europe/Berlin"])
+    constants: dict[str, Any] | None = Field(
+        None,
+        description=f"Values that every row shares, such as a table to look up in. {TAGS}",
+        examples=[{"VAT": 0.19}],
+    )
+    formulas: Annotated[dict[str, Any], WithJsonSchema(_TEXTS)] | None = Field(
+        None, description="Formulas to call by name.", examples=[{"gross(net)": "net * (1 + VAT)"}]
+    )
     limits: LowerLimits = LowerLimits()
+
+    @field_validator("timezone")
+    @classmethod
+    def _refuse_unknown_zone(cls, name: str) -> str:
+        try:
+            Environment(timezone=name)
+        except ValueError as error:
+            problem, _, hint = str(error).rpartition(": ")
+            raise invalid(f"timezone: {problem}", hint) from None
+        return name
 
     def ceilings(self, settings: Settings) -> Ceilings:
         return settings.ceilings.lowered(**self.limits.model_dump())
@@ -50,13 +74,19 @@ class FormulaRequest(Body):
     def environment(self, settings: Settings, returns: object = None) -> "DeclaringEnvironment":
         decimal = settings.decimal if self.decimal is None else self.decimal
         dots, limits = settings.dots if self.dots is None else self.dots, self.ceilings(settings).limits
-        return DeclaringEnvironment(self.fields, returns, limits=limits, decimal=decimal, dots=dots)
+        options: dict[str, Any] = {"syntax": self.syntax, "missing": self.missing, "timezone": self.timezone}
+        if self.formulas:
+            check_formulas(self.formulas, settings.ceilings.limits)
+            options["formulas"] = self.formulas
+        if self.constants:
+            options["constants"] = read_constants(self.constants, limits)
+        return DeclaringEnvironment(self.fields, returns, limits=limits, decimal=decimal, dots=dots, **options)
 
 
 class DeclaringEnvironment(Environment):
     """One request's. Requests that declare the same share formulas, and the cache is charged for their schemas."""
 
-    def __init__(self, fields: object, returns: object, *, limits: Limits, decimal: bool, dots: bool = False) -> None:
+    def __init__(self, fields: object, returns: object, **options: Any) -> None:
         try:
             row = None if fields is None else JsonSchema(fields, "fields")
             result = None if returns is None else JsonSchema(returns, "returns", is_result=True)
@@ -69,7 +99,10 @@ class DeclaringEnvironment(Environment):
         if row and self._declaration is not None:
             # The types that are made of a schema are equal only to themselves.
             schema = schema_of(self._declaration).known_as(hashlib.sha256(row.text.encode()).digest(), _weight(row))
-        super().__init__(fields=schema, limits=limits, decimal=decimal, dots=dots)
+        try:
+            super().__init__(fields=schema, **options)
+        except (TypeError, ValueError) as error:  # The message names the constant or the formula.
+            raise invalid(str(error)) from None
         self._result_weight = _weight(result) if result else 0
 
     def _weight_of(self, returns: Any) -> int:
@@ -80,8 +113,7 @@ class DeclaringEnvironment(Environment):
         try:
             row = codec.untag(tree, self._limits, is_row=True)
         except codec.Malformed as error:
-            hint = 'a key that starts with `$` is a tag; for an ordinary one, write {"$dict": [key, value, ...]}'
-            raise invalid(f"{where}: {error}", hint) from None
+            raise invalid(f"{where}: {error}", TAG_HINT) from None
         if not isinstance(row, dict):
             raise invalid(f"{where}: should be an object of fields, not a tagged value")
         return read_as_declared(row, self._declaration, formula._reads, self._limits)

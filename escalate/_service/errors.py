@@ -83,7 +83,7 @@ FAILURES: dict[int | str, dict[str, Any]] = {
         401: "The server has a token, and the request does not bear it.",
         403: "The server has no token, and the Host header is not loopback.",
         408: "The body came too slowly.",
-        413: "The body is too large, or has too many rows or parts, or a schema in it does.",
+        413: "The body is too large, or has too many rows or parts, or its schemas, constants or formulas do.",
         415: "The body is not plain application/json.",
         422: "The formula is a mistake, failed or passed a limit; or the JSON or a schema has the wrong shape.",
         500: "The sandbox failed during the job.",
