@@ -113,7 +113,7 @@ def program_of(root: Node, context: Context, limits: Limits, returns: Type | Non
         syntax=context.syntax,
         decimal=context.decimal,
         is_typed=schema is not None and schema.is_typed,
-        types=partial(_final_types, root, context),
+        types=partial(final_types, root, context),
         places=context.places,
     )
 
@@ -133,7 +133,7 @@ def _final(root: Node, context: Context) -> tuple[Node, Node]:
     return root, written.arguments[0] if context.syntax is SHEET and isinstance(written, Call) else written
 
 
-def _final_types(root: Node, context: Context, fields: Mapping[str, Type] = NO_FIELDS) -> Mapping[Hashable, Type]:
+def final_types(root: Node, context: Context, fields: Mapping[str, Type] = NO_FIELDS) -> Mapping[Hashable, Type]:
     from exprlang._analysis.checking import check_types
 
     context = replace(context, known=fields, is_final=True)

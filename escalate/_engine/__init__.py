@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from escalate._engine.formula import Allowance, SandboxFormula
@@ -104,6 +104,10 @@ class Engine:
         if refusals := host_calls(prepared, self._env._context(prepared.source)):
             raise refusals[0]
         return SandboxFormula(prepared, returns, self, self._sandbox, self._allowance)
+
+    def template(self, text: str, escape: Literal["html", "url", "json"] | None = None) -> Formula:
+        """As an environment's. Its formulas must be in the language, so it starts no guest."""
+        return self._env.template(text, escape)
 
     def check(self, source: str, *, returns: Any = None) -> Analysis:
         """As an environment's `check`, except that other Python is no error. Starts no guest."""

@@ -152,6 +152,12 @@ def _unwrapped(node: Node) -> Node:
     return node.arguments[0] if isinstance(node, Call) and node.function.implicit else node
 
 
+def moved(root: Node, offset: int, slots: "count[int]") -> Node:
+    """A copy that starts further on in a text, with its slots taken from `slots`."""
+    result: Node = _Move(offset, {}, slots).of(root)
+    return result
+
+
 class _Move:
     """Copies a definition's tree for one call, with offsets and slots of its own."""
 

@@ -227,6 +227,17 @@ class Environment:
         finally:
             del row  # An error's traceback holds this frame.
 
+    def template(self, text: str, escape: Literal["html", "url", "json"] | None = None) -> Formula:
+        """A formula that gives the text, with the value of the formula in each `{{ }}`. Only values are escaped."""
+        from exprlang._api.template import Template, check_escape
+
+        check_escape(escape)
+        key = Template, require_text(text), escape
+        if (made := self._shelf.get(key)) is None:
+            made = Template(partial(Environment, **self._options()), key[1], escape, self._context, self._limits)
+            keep(self._shelf, key, made, made._length + len(text))
+        return made
+
     def check(self, source: str, *, returns: Any = None) -> Analysis:
         """Every mistake and likely mistake in the text, and the type of its result. No source makes it raise."""
         return self._analyse(source, returns)

@@ -189,7 +189,7 @@ class _Tree:
                     for name, value in node.bindings:
                         given = value.arguments[0] if isinstance(value, Call) and _is_at(value, node) else value
                         names[given.start, given.end] = f"as {shorten(name.name)}"
-                    names[node.body.start, node.body.end] = f"inside {shorten(node.name)}"
+                    names[node.body.start, node.body.end] = node.name and f"inside {shorten(node.name)}"
                 elif isinstance(node, Let):
                     named = [(name, value) for name, value in node.bindings if not _is_at(name, value)]
                     names |= {(value.start, value.end): f"named {shorten(name.name)}" for name, value in named}

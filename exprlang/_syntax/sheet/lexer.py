@@ -111,6 +111,12 @@ def tokenize(source: str, start: int, limits: Limits) -> Iterator[Token]:
         raise InvalidFormula("this `(` is never closed", hint="add a `)`")._at(source, opened[-1][0], opened[-1][0] + 1)
 
 
+def first_stray(source: str, start: int) -> int:
+    """Where the tokens stop: at the end, or at a character that starts none, such as a lone `}`."""
+    last = next(found for found in _TOKEN.finditer(source, start) if found.lastgroup in ("stray", "end"))
+    return last.start(last.lastgroup or 0)
+
+
 def _value(kind: str, text: str, found: re.Match[str]) -> str:
     if kind == "COLUMN":
         return _ESCAPED.sub(r"\1", found["enclosed"] or found["heading"].rstrip()).replace("\xa0", " ")
