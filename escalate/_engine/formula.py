@@ -59,9 +59,9 @@ class SandboxFormula(Formula):
         return self._submission.sketch()
 
     def _flow(self) -> Node:
-        from exprlang._bridge.flow import flow  # Most programs never need it.
+        from exprlang._bridge.flow import flow_of  # Most programs never need it.
 
-        return flow(self._submission, self._env._limits, dots=self._env._dots)
+        return flow_of(self._submission, self._env._context(self.source), self._env._limits)
 
     def evaluate_many(self, rows: Iterable[Row], *, return_errors: bool = False) -> Iterator[Any]:
         """Results in order. Rows are read one batch ahead, and no guest is held between batches."""

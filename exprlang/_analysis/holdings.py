@@ -11,11 +11,14 @@ class Place(NamedTuple):
     """The data at a path, or an item of it."""
 
     path: Path
-    depth: int | None
-    """How many lists have been entered since the last key. None after a spreadsheet's step, which enters any number."""
+    depth: int = 0
+    """How many lists have been entered since the last key."""
+    origin: object = None
+    """The spreadsheet function that last passed it on. That may have added lists or opened them, so depths compare
+    only within one origin."""
 
     def item(self) -> "Place":
-        return Place(self.path, None if self.depth is None else self.depth + 1)
+        return self._replace(depth=self.depth + 1)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -81,9 +84,9 @@ def rearranged(holding: Holding) -> Holding:
     return either(list_holding(*each.parts) if isinstance(each, Listed) else frozenset({each}) for each in holding)
 
 
-def cells(holding: Holding) -> Holding:
+def cells(holding: Holding, origin: object) -> Holding:
     """As a spreadsheet sees it, for which a value and a list of such values are much the same."""
-    return frozenset(each and Place(each.path, None) for each in within(holding))
+    return frozenset(each and each._replace(origin=origin) for each in within(holding))
 
 
 def outermost(paths: Iterable[Path]) -> frozenset[Path]:

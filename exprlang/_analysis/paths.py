@@ -99,28 +99,26 @@ class Trace:
         self.reads: list[KeyRead] = []
         self._met: set[Path] = set()
         self._ends: set[Path] = set()
-        self._whole: dict[Path, Located] = {}
-        self._measured: dict[Place, Located] = {}
+        self._whole: dict[Path, list[Located]] = defaultdict(list)
+        self._measured: dict[Place, list[Located]] = defaultdict(list)
         self._sized: set[Place] = set()
         """Those that are looped over or tested. That looks at every key of a dict, but at no item of a list."""
-        self._keyed: dict[Path, int] = defaultdict(lambda: -1)
+        self._keyed: dict[tuple[Path, object], int] = defaultdict(lambda: -1)
         """The greatest depth at which a key is read. All that lies above it must be lists."""
         self._variables: dict[int, Holding] = {}
         self._used: set[int] = set()
         self._use(self._run(root), root)
 
     def paths(self) -> frozenset[Path]:
-        sized = {path for path, depth in self._sized if depth is None or self._keyed[path] <= depth}
+        sized = {path for path, depth, origin in self._sized if self._keyed[path, origin] <= depth}
         return outermost(self._ends | sized | (self._met - {path[:-1] for path in self._met}))
 
-    def exposure(self, path: Path) -> Located | None:
-        """A part that may see the names of the keys at `path`, other than through those in `reads`."""
-        whole = (self._whole.get(path[:length]) for length in range(1, len(path) + 1))
+    def exposures(self, path: Path) -> list[Located]:
+        """The parts that may see the names of the keys at `path`, other than through those in `reads`."""
+        whole = [at for length in range(1, len(path) + 1) for at in self._whole.get(path[:length], ())]
         # An item that no key is read from may be a key itself, from a loop over a dict.
-        names = (
-            at for (own, depth), at in self._measured.items() if own == path and depth and depth > self._keyed[own]
-        )
-        return next(filter(None, whole), None) or next(names, None)
+        entered = (pair for pair in self._measured.items() if pair[0].path == path and pair[0].depth)
+        return whole + [at for place, parts in entered if place.depth > self._keyed[path, place.origin] for at in parts]
 
     def _run(self, root: Node) -> Holding:
         visits, sent = [(root, self._visit(root))], None
@@ -142,23 +140,22 @@ class Trace:
         """Whole: any of it may matter, and may turn up in the result."""
         for place in filter(None, within(holding)):
             self._ends.add(place.path)
-            self._whole.setdefault(place.path, at)
+            self._whole[place.path].append(at)
         return OTHER
 
     def _measure(self, found: Iterable[Place | None], at: Located) -> None:
         """As `_use`, by something that cannot tell one name of a key from another."""
         for place in filter(None, found):
             self._ends.add(place.path)
-            self._measured.setdefault(place, at)
+            self._measured[place].append(at)
 
     def _test(self, holding: Holding, at: Located) -> None:
         for place in places(holding):
             self._sized.add(place)
-            self._measured.setdefault(place, at)
+            self._measured[place].append(at)
 
-    def _loop(self, holding: Holding, at: Located) -> Holding:
+    def _loop(self, holding: Holding) -> Holding:
         self._sized.update(places(holding))
-        self._use(frozenset(each for each in places(holding) if each.depth is None), at)
         return items(holding)
 
     def _bind(self, target: Variable | Unpacking, holding: Holding) -> None:
@@ -166,7 +163,7 @@ class Trace:
         while pending:
             target, holding = pending.pop()
             if isinstance(target, Unpacking):
-                every, star, count = self._loop(holding, target), target.star, len(target.targets)
+                every, star, count = self._loop(holding), target.star, len(target.targets)
                 for place, inner in enumerate(target.targets):
                     position = place if star is None or place < star else place - count
                     pending.append((inner, list_holding(every) if place == star else items(holding, position)))
@@ -182,7 +179,7 @@ class Trace:
                 return OTHER if isinstance(node.value, list | tuple | dict) and node.value else NOTHING
             case Field(otherwise=None):
                 self._met.add((node.name,))
-                return frozenset({Place((node.name,), 0)})
+                return frozenset({Place((node.name,))})
             case Field() if node.otherwise:
                 return (yield node.otherwise)
             case Variable():
@@ -194,7 +191,7 @@ class Trace:
                 return (yield node.body)
             case Generator():
                 for loop in node.loops:
-                    self._bind(loop.target, self._loop((yield loop.iterable), loop.iterable))
+                    self._bind(loop.target, self._loop((yield loop.iterable)))
                     for test in loop.filters:
                         self._test((yield test), test)
                 return list_holding((yield node.element))
@@ -260,7 +257,7 @@ class Trace:
     def _ordered(self, function: Function, given: dict[int | str, _Argument], key: Lambda) -> _Visit:
         """With a `key=`, the items themselves are only passed on."""
         positional = [each.holding for place, each in given.items() if isinstance(place, int)]
-        ranked = self._loop(positional[0], key) if len(positional) == 1 else either(positional)
+        ranked = self._loop(positional[0]) if len(positional) == 1 else either(positional)
         self._bind(key.parameters[0], ranked)
         self._use((yield key.body), key.body)
         named = (self._passed_on(each, key) for place, each in given.items() if isinstance(place, str))
@@ -272,15 +269,15 @@ class Trace:
         is_direct = len(given) == len(callback.parameters) and not (folds and _is_left_out(given[0]))
         for place, each in enumerate(given):
             if is_direct and Role.ITEMS in each.role:
-                self._bind(callback.parameters[place], cells(each.holding))
+                self._bind(callback.parameters[place], cells(each.holding, callback))
             else:
                 self._use(each.holding, each.node or callback)
         result = yield callback.body
-        return self._use(result, callback.body) if folds else cells(result)
+        return self._use(result, callback.body) if folds else cells(result, callback.body)
 
     def _apply(self, function: Function, given: Sequence[_Argument], at: Located) -> Holding:
         if function.implicit:
-            return cells(given[0].holding) if function.library == SHEET.name else given[0].holding
+            return cells(given[0].holding, at) if Role.ITEMS in given[0].role else given[0].holding
         if function.id == "sheet.follow":
             return self._follow(given[0].holding, given[1].constant, at)
         if function.library == SHEET.name:
@@ -293,7 +290,7 @@ class Trace:
     def _in_sheet(self, argument: _Argument, at: Located) -> Holding:
         """A spreadsheet function that passes cells on moves a dict about, and never looks into it."""
         if Role.RETURNED in argument.role and Role.COMPARED not in argument.role:
-            return cells(argument.holding)
+            return cells(argument.holding, at)
         if Role.TEST in argument.role:
             self._measure(within(argument.holding), at)
             return NOTHING
@@ -322,7 +319,7 @@ class Trace:
         if function is BINARY["+"]:
             return rearranged(either(holdings))
         if rule is results.zipped:
-            looped = [self._loop(each.holding, at) for each in given if Role.ITEMS in each.role]
+            looped = [self._loop(each.holding) for each in given if Role.ITEMS in each.role]
             self._use(either(holdings[len(looped) :]), at)
             return list_holding(list_holding(*looped, is_fixed=True))
         # One that gathers its items first does so to compare them.
@@ -332,7 +329,7 @@ class Trace:
         self._use(either(holdings[1:]), at)
         if rule is results.a_slice:
             return rearranged(holdings[0])
-        item = self._loop(holdings[0], at)
+        item = self._loop(holdings[0])
         if rule is results.numbered:
             return list_holding(list_holding(NOTHING, item, is_fixed=True))
         return list_holding(item, items(item)) if rule is results.flattened else list_holding(item)
@@ -349,7 +346,7 @@ class Trace:
             if not is_measure:
                 self._use(holding, node or at)
             elif Role.TEST in role and function.library != SHEET.name:
-                self._test(self._loop(holding, at) if Role.ITEMS in role else holding, at)
+                self._test(self._loop(holding) if Role.ITEMS in role else holding, at)
             else:  # Where a parameter lists its types, the function takes a list as it is.
                 self._measure(within(holding) if function.parameters[0].types is None else places(holding), at)
         return OTHER if function.returns is Any or function.shape is Shape.LIST else NOTHING
@@ -378,8 +375,8 @@ class Trace:
             keys.append(step.key)
             step = step.following
         for place in range(len(keys)):
-            holding = self._bounded(self._step(cells(holding), at, "sheet", keys, place), at)
-        return cells(holding)
+            holding = self._bounded(self._step(cells(holding, at), at, "sheet", keys, place), at)
+        return cells(holding, at)
 
     def _step(self, holding: Holding, at: Located, form: Any, keys: Sequence[str], place: int) -> Holding:
         """One of a dotted path, in which digits are a position in a list but a key in a dict."""
@@ -398,11 +395,10 @@ class Trace:
         self._note(holding, at, form, keys, place)
         found = set(holding & OTHER)
         for owner in places(holding):
-            if owner.depth is not None:
-                self._keyed[owner.path] = max(self._keyed[owner.path], owner.depth)
+            self._keyed[owner.path, owner.origin] = max(self._keyed[owner.path, owner.origin], owner.depth)
             if len(owner.path) < _LONGEST_PATH:
                 self._met.add(path := (*owner.path, keys[place]))
-                found.add(Place(path, 0))
+                found.add(Place(path))
             else:
                 found |= self._use(frozenset({owner}), at)
         return frozenset(found)

@@ -249,7 +249,7 @@ class Environment:
         return complete(self._context(require_text(source)), self._limits, offset)
 
     def rename(self, source: str, old: str | tuple[str, ...], new: str) -> str:
-        """The text with a field renamed, or the last key of a path such as `("Lines", "Net")`.
+        """The text with another name for a field, a constant, a named formula or the last key of a path.
 
         Raises `InvalidFormula` where it cannot be sure of keeping the meaning.
         """

@@ -7,6 +7,7 @@ from exprlang._analysis.context import Context
 from exprlang._analysis.diagnostics import Analysis, Diagnostic
 from exprlang._analysis.findings import Findings
 from exprlang._analysis.paths import reach_of
+from exprlang._authoring.flows import flow_of
 from exprlang._core.errors import FormulaError, InvalidFormula
 from exprlang._core.errors.exceptions import from_exception
 from exprlang._core.limits import Limits
@@ -58,9 +59,7 @@ def analyse(context: Context, limits: Limits, returns: Type | None, *, escalates
     need = Diagnostic._of(outside_grammar(parsed, escalates=escalates), source, "info" if escalates else "error")
     for refusal in host_calls(parsed, context) if escalates else ():
         findings.add(Diagnostic._of(refusal, source))
-    from exprlang._triage.flow import flow  # Most programs never need the whole grammar.
-
-    reach = reach_of(flow(parsed, limits, dots=context.dots))
+    reach = reach_of(flow_of(parsed, context, limits))
     return Analysis("sandbox", ANY, (need, *findings.in_order()), parsed.fields, *reach)
 
 

@@ -1,3 +1,3 @@
 """Where data goes in a submission."""
 
-from exprlang._triage.flow import flow
+from exprlang._authoring.flows import flow_of

@@ -17,6 +17,8 @@ _LONGEST_PATH_SHOWN = 100
 
 def evaluators_for(sources: Mapping[str, str], evaluator: Evaluator) -> dict[str, Evaluator]:
     """For each field, one that also declares the others."""
+    for name in filter(evaluator._env._constants.__contains__, sources):
+        raise ValueError(f"`{shorten(name)}` is both a computed field and a constant: rename one of them")
     schema = evaluator._env._schema
     if schema is None:
         return dict.fromkeys(sources, evaluator)

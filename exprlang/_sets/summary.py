@@ -116,6 +116,8 @@ def _grouping(by: Iterable[str], sources: Mapping[str, str], evaluator: Evaluato
             raise TypeError(f"by must be a list of field names, not of {name!r}")
         if name in sources:
             raise ValueError(f"`{shorten(name)}` is both a figure and a name in `by`; rename the figure")
+        if name in evaluator._env._constants:
+            raise ValueError(f"`{shorten(name)}` is a constant, so rows cannot be grouped by it")
         if schema and name not in schema.names:
             raise schema.unknown(name, PYTHON)._within("by")
     return names

@@ -4,7 +4,7 @@ Unlike the sketch it leaves no use of a value out. What the language cannot say 
 which may do anything with its parts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from exprlang._core import tree as core
 from exprlang._core.errors.exceptions import Mismatch
@@ -32,12 +32,14 @@ _LOOPS = ("for_stmt", "comp_for")
 _DEEPEST_TARGET = 16
 
 
-def flow(submission: Submission, limits: Limits, *, dots: bool) -> core.Node:
-    return _Flow(submission, limits, dots).root
+def flow(submission: Submission, limits: Limits, *, dots: bool, hosted: Container[str]) -> core.Node:
+    """`hosted` has the environment's own functions, which come before the library's."""
+    return _Flow(submission, limits, dots, hosted).root
 
 
 class _Flow:
-    def __init__(self, submission: Submission, limits: Limits, dots: bool) -> None:
+    def __init__(self, submission: Submission, limits: Limits, dots: bool, hosted: Container[str]) -> None:
+        self._hosted = hosted
         text = Text(submission.source)
         nodes, _ = read_nodes(text, limits)
         self._submission, self._dots, self._reads = submission, dots, resolve(text, nodes[0]).reads
@@ -156,7 +158,8 @@ class _Flow:
         return meanings[0] if len(meanings) == 1 else core.Call(*at, FUNCTIONS["coalesce"], tuple(meanings))
 
     def _variable(self, name: Node, binder: Node) -> core.Variable:
-        return core.Variable(*name.stretch, name.name, self._slots.get((binder, name.name), -1 - name.start))
+        never_read = len(self._submission.source) + name.start
+        return core.Variable(*name.stretch, name.name, self._slots.get((binder, name.name), never_read))
 
     def _target(self, node: Node, binder: Node) -> core.Variable | core.Unpacking:
         node = node.ungrouped()
@@ -179,10 +182,13 @@ class _Flow:
         finished = tuple(core.Loop(target, iterable, tuple(filters)) for target, iterable, filters in loops)
         return core.Generator(*node.stretch, self._made[element], finished, ())
 
+    def _is_free(self, node: Node) -> bool:
+        return node in self._reads and not self._reads[node].bindings
+
     def _function(self, call: Node) -> Function | None:
         """The library's that it calls, if the arguments fit."""
         callee, given = call.parts[0] if call.kind == "funccall" else call, call.arguments
-        if callee not in self._reads or self._reads[callee].bindings or callee.name not in FUNCTIONS:
+        if not self._is_free(callee) or callee.name not in FUNCTIONS or callee.name in self._hosted:
             return None
         function, keywords = FUNCTIONS[callee.name], tuple(each.name for each in given if each.kind == "keyword")
         try:
@@ -199,9 +205,11 @@ class _Flow:
                 return _opaque(node, core.Field(*at, name)) if read.bindings else core.Field(*at, name)
         values = [self._made[each.parts[0] if each.kind == "keyword" else each] for each in given]
         keywords = tuple(each.name for each in given if each.kind == "keyword")
+        if any(each.kind == "unpacking" for each in given):
+            return None
+        if self._is_free(callee) and callee.name in self._hosted:
+            return core.HostCall(*at, callee.name, tuple(values), keywords)
         if callee.kind == "getattr" and callee.name == methods.get.name and 0 < len(given) < 3 and not keywords:
-            if any(each.kind == "unpacking" for each in given):
-                return None
             # The owner may be an object of the author's, which does as it likes with the default.
             default = [each if _is_inert(each) else _opaque(node, each) for each in values[1:]]
             return core.Call(*at, methods.get, (self._made[callee.parts[0]], values[0], *default))

@@ -1,11 +1,17 @@
 """The examples in docs/examples, as scripts and as the commands that their TOML files start with."""
 
 import csv
+import inspect
 import io
 import runpy
 import shlex
+from contextlib import closing
 from decimal import Decimal
+from types import SimpleNamespace
 
+import pytest
+
+from exprlang import InvalidFormula
 from tests.cli.command import ROOT, in_process
 
 EXAMPLES = ROOT / "docs/examples"
@@ -77,3 +83,51 @@ def test_the_sales_command():
         ("2026-02", "3", "1000.00", "150.00", Decimal("0.4")),
         ("2026-03", "3", "1000.00", "540.00", Decimal("0.4")),
     ]
+
+
+def test_the_linked_script(capsys):
+    assert script_prints("linked", capsys) == [
+        "Stored as: id INTEGER customer_id INTEGER Total REAL Items INTEGER Label TEXT",
+        "Revenue: Ada 252.00 Grace 300.00",
+        "A new price writes: lines 1 Price, lines 1 Net, orders 1 Total, customers 1 Revenue",
+        "Revenue: Ada 261.00 Grace 300.00",
+        "After the renaming: =ROUND(SUM({Lines.Amount}) * (1 - {Customer.Discount}), 2)",
+    ]
+
+
+@pytest.fixture
+def app():
+    app = SimpleNamespace(**runpy.run_path(str(EXAMPLES / "linked.py")))
+    with closing(app.create()) as app.db:
+        yield app
+
+
+def revenues(db):
+    return [row["Revenue"] for row in db.execute("SELECT * FROM customers")]
+
+
+def test_linked_tables_follow_each_kind_of_edit(app):
+    assert app.update(app.db, "lines", 1, {"Item": "torch"}) == ["lines 1 Item"]
+    assert app.update(app.db, "customers", 2, {"Name": "G"}) == ["customers 2 Name", "orders 3 Label"]
+    app.update(app.db, "lines", 3, {"order_id": 3})
+    assert revenues(app.db) == [72, 500]
+    app.rename_column(app.db, "customers", "Discount", "Rebate")
+    app.update(app.db, "customers", 2, {"Rebate": 0.5})
+    assert revenues(app.db) == [72, 250]
+    app.update(app.db, "orders", 3, {"customer_id": 1})
+    assert revenues(app.db) == [522, 0]
+
+
+def test_linked_tables_refuse_a_mistake_and_a_doubtful_renaming(app):
+    with pytest.raises(ValueError, match="Nett"):
+        app.add_column(app.db, "orders", "Wrong", "=SUM({Lines.Nett})")
+    app.add_column(app.db, "orders", "Dump", "str(Lines)")
+    app.db.commit()
+    with pytest.raises(InvalidFormula, match="used whole"):
+        app.rename_column(app.db, "lines", "Net", "Amount")
+    assert "Lines.Net" in app.select(app.db, "formulas", "name", "Total")[0]["source"]
+
+
+def test_the_glue_of_the_linked_tables_is_short(app):
+    glue = app.select, app.columns, app.add_column, app.update, app.rename_column
+    assert sum(len(inspect.getsourcelines(each)[0]) for each in glue) < 50

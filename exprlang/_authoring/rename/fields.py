@@ -1,4 +1,4 @@
-"""Gives a field another name."""
+"""Gives a field or a constant another name."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -7,7 +7,19 @@ from exprlang._analysis.context import Context
 from exprlang._authoring.rename.edits import Edit, Renaming, Use, python_edits, require_room, tokens_within
 from exprlang._authoring.spelling import sheet_column, sheet_field, sheet_path
 from exprlang._core.limits import Limits
-from exprlang._core.tree import Constant, Field, Generator, Lambda, Let, Node, Unpacking, Variable, children
+from exprlang._core.tree import (
+    Constant,
+    Field,
+    Generator,
+    Lambda,
+    Let,
+    Node,
+    Stretch,
+    Unpacking,
+    Variable,
+    children,
+    walk,
+)
 from exprlang._library.python import FUNCTIONS
 from exprlang._pipeline import setting_of
 from exprlang._syntax.hints.wording import PYTHON, sheet_text
@@ -22,17 +34,39 @@ class FieldRenaming:
         self._renaming, self._context, self._limits = renaming, context, limits
 
     def edits(self, parsed: Node | Submission) -> list[Edit]:
-        self._wanted = _reading(parsed, self._renaming.old)
+        renaming, context = self._renaming, self._context
+        self._wanted = _reading(parsed, renaming.old)
+        if renaming.old in context.constants:
+            self._require_free_name(parsed)
+        elif renaming.new in context.constants and (at := first_read(parsed, renaming.old)):
+            raise renaming.refusal("a constant has that name, and would hide the field", "choose another name", at)
         if isinstance(parsed, Submission):
-            return _submission_edits(self._renaming, parsed, self._context, self._limits)
-        return _tree_edits(self._renaming, parsed, self._context, self._limits)
+            return _submission_edits(renaming, parsed, context, self._limits)
+        return _tree_edits(renaming, parsed, context, self._limits)
+
+    def _require_free_name(self, parsed: Node | Submission) -> None:
+        """A constant hides a field of its name, even in a formula that never read the constant."""
+        renaming, context, whole = self._renaming, self._context, (0, len(self._renaming.source))
+        if at := first_read(parsed, renaming.new):
+            raise renaming.taken(at)
+        if "." in renaming.new:
+            raise renaming.refusal("a constant's name cannot hold a dot", "choose a name without dots", whole)
+        if context.declared(renaming.new) is not None:
+            raise renaming.refusal("a field or another constant has that name", "choose another name", whole)
 
     def reads_alike(self, parsed: Node | Submission) -> bool:
         return _reading(parsed, self._renaming.new) == self._wanted
 
 
 def is_declared(renaming: Renaming, context: Context) -> bool:
-    return context.schema is not None and not context.schema.names.isdisjoint((renaming.old, renaming.new))
+    names = context.schema.names if context.schema else ()
+    return renaming.old in context.constants or renaming.old in names or renaming.new in names
+
+
+def first_read(parsed: Node | Submission, name: str) -> Stretch | None:
+    if isinstance(parsed, Submission):
+        return parsed.fields.get(name, parsed.stretch) if name in parsed.mentions else None
+    return next(((n.start, n.end) for n in walk(parsed) if isinstance(n, Field) and n.name == name), None)
 
 
 def _submission_edits(renaming: Renaming, submission: Submission, context: Context, limits: Limits) -> list[Edit]:
