@@ -6,18 +6,18 @@ from functools import cached_property
 from typing import Any
 
 from exprlang._core.budget import UNLIMITED, Budget
-from exprlang._core.dicts import SMALL_DICT, build_dict
 from exprlang._core.errors import LimitExceeded
 from exprlang._core.errors.exceptions import HostFailure, UnsupportedValue
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.limits import Limits, exceeded
 from exprlang._core.rows import blame
-from exprlang._core.shared import Shared
 from exprlang._core.tree import Call, Constant, Field, HostCall, Node, rewrite, walk
 from exprlang._core.types import Type
 from exprlang._core.values import CONTAINERS, admit
 from exprlang._library.copying import detach
 from exprlang._library.decimal.numbers import from_float
+from exprlang._library.dicts import SMALL_DICT, build_dict
+from exprlang._library.shared import Shared
 from exprlang._schema.values import type_among
 
 _MOST_COMPARED = 2_000

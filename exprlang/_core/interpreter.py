@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any, assert_never
 
 from exprlang._core.budget import Budget
-from exprlang._core.dicts import ABSENT
 from exprlang._core.errors import EvaluationError
 from exprlang._core.errors.exceptions import HostFailure, UnsupportedValue, from_exception
 from exprlang._core.errors.faults import Fault, Unhandled
@@ -37,7 +36,7 @@ from exprlang._core.tree import (
     Unpacking,
     Variable,
 )
-from exprlang._core.values import admit, iterate, lets_nan_be_ordered, plain, unpack
+from exprlang._core.values import ABSENT, admit, iterate, lets_nan_be_ordered, plain, unpack
 
 HostOutcome = tuple[Any, Exception | None]
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
-from exprlang._core.dicts import ABSENT
 from exprlang._core.errors import EvaluationError, FormulaError
 from exprlang._core.errors.exceptions import HostFailure, UnsupportedValue
 from exprlang._core.errors.quoting import quoted, reference, shorten
-from exprlang._core.values import loaded
+from exprlang._core.values import ABSENT, loaded
 
 Row = Mapping[str, Any]
 

@@ -32,6 +32,9 @@ DECIMALS = decimal.Context(
 )
 """CPython's default context, but ours: no setting of the host's changes a result."""
 
+ABSENT: Any = object()
+"""What a lookup gives for a key that is not there."""
+
 NUMBERS = frozenset({bool, int, float, Decimal})
 CONTAINERS = frozenset({list, tuple, dict})
 ZONES = frozenset({NoneType, timezone, ZoneInfo})

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from exprlang._core.budget import Budget
-from exprlang._core.dicts import ABSENT
 from exprlang._core.errors.exceptions import HostFailure, UnsupportedValue, from_exception
 from exprlang._core.limits import Limits
 from exprlang._core.rows import Failed, Row, blame, read, require_row
-from exprlang._core.values import plain
+from exprlang._core.values import ABSENT, plain
 from exprlang._schema.fields import Schema
 
 

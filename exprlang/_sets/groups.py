@@ -8,11 +8,10 @@ from types import NoneType
 from typing import Any
 
 from exprlang._api.environment import Environment
-from exprlang._core.dicts import ABSENT
 from exprlang._core.errors import EvaluationError, FormulaError
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.rows import Failed, Row, require_row
-from exprlang._core.values import CONTAINERS, describe
+from exprlang._core.values import ABSENT, CONTAINERS, describe
 from exprlang._schema.fields import optional_among
 from exprlang._schema.rows import pick
 from exprlang._sets.members import Scope

@@ -11,7 +11,7 @@ from enum import Enum
 import pytest
 
 from exprlang import Environment, EvaluationError, InvalidFormula, Limits
-from exprlang._core import shared
+from exprlang._library import shared
 
 
 def given():

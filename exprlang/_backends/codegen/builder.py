@@ -15,11 +15,10 @@ from exprlang._backends.codegen.code import Code
 from exprlang._backends.codegen.pricing import Price, Unfit, measure, worst_case
 from exprlang._backends.codegen.profile import FEW_DIGITS, MODEST, MODEST_EXPONENT, Profile, Sizes, merge, size_of
 from exprlang._core.budget import SMALL_DECIMAL_BYTES, Budget
-from exprlang._core.dicts import ABSENT
 from exprlang._core.function import Function
 from exprlang._core.limits import Limits
-from exprlang._core.shared import shared
-from exprlang._core.values import ADMITTED, CONTAINERS, ZONES, plain
+from exprlang._core.values import ABSENT, ADMITTED, CONTAINERS, ZONES, plain
+from exprlang._library.shared import shared
 
 SIZED = frozenset({str, int, Decimal})
 EXACT_KINDS = frozenset({int, Decimal})

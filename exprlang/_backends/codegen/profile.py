@@ -5,8 +5,8 @@ from decimal import Decimal
 from typing import Any
 
 from exprlang._core.budget import coefficient_bits
-from exprlang._core.dicts import SMALL_DICT
 from exprlang._core.types import KINDS, Type
+from exprlang._library.dicts import SMALL_DICT
 
 Sizes = Mapping[type, int | None]
 """The exact types that a value may have, each with a bound on its size, or None for no bound.

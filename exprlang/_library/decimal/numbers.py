@@ -8,12 +8,12 @@ from types import NoneType
 from typing import Any
 
 from exprlang._core.budget import ENTRY_BYTES, OBJECT_BYTES, SLOT_BYTES, Budget
-from exprlang._core.dicts import build_dict
 from exprlang._core.errors.exceptions import BadValue, UnsupportedValue
 from exprlang._core.errors.faults import Fault
 from exprlang._core.limits import Limits, exceeded
-from exprlang._core.shared import shared
 from exprlang._core.values import CONTAINERS, DECIMALS, admit
+from exprlang._library.dicts import build_dict
+from exprlang._library.shared import shared
 
 Convert = Callable[[float], Any]
 

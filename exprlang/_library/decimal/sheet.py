@@ -9,10 +9,10 @@ from typing import Any
 
 from exprlang._core.budget import UNLIMITED, Budget
 from exprlang._core.function import Function, Variant
-from exprlang._core.shared import Shared, shared
 from exprlang._core.values import DECIMALS
 from exprlang._library.decimal.numbers import DECIMAL_BYTES, ZERO, divide, from_float
 from exprlang._library.decimal.python import Conversion
+from exprlang._library.shared import Shared, shared
 from exprlang._library.sheet.coercion import is_whole, parse_amount, to_decimal
 from exprlang._library.sheet.grids import ARRAYS, DIRECTED, Grid
 from exprlang._library.sheet.operators import ADD, DIVIDE, MULTIPLY, PERCENT, SUBTRACT

@@ -8,11 +8,11 @@ from itertools import chain
 from typing import Annotated, Any
 
 from exprlang._core.budget import OBJECT_BYTES, SLOT_BYTES, Budget, coefficient_bits
-from exprlang._core.dicts import build_dict
 from exprlang._core.errors.exceptions import MIXED_NUMBERS_HINT, BadValue, Mismatch
 from exprlang._core.function import Function, operator
 from exprlang._core.parameters import Role, Tested, Value
 from exprlang._core.values import DECIMALS, NUMBERS, blank_hint, describe
+from exprlang._library.dicts import build_dict
 from exprlang._library.python.formatting import percent
 
 _Operation = Callable[[Any, Any], Any]

@@ -8,13 +8,13 @@ from itertools import chain
 from typing import Any
 
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, SLOT_BYTES, Budget
-from exprlang._core.dicts import ABSENT, build_dict
 from exprlang._core.errors.exceptions import BadValue, Mismatch
 from exprlang._core.errors.quoting import quoted, shorten
 from exprlang._core.function import Shape
 from exprlang._core.parameters import Returned, Tested, Value
-from exprlang._core.values import DECIMALS, NUMBERS, TYPE_NAMES, describe, gather, iterate, unpack
+from exprlang._core.values import ABSENT, DECIMALS, NUMBERS, TYPE_NAMES, describe, gather, iterate, unpack
 from exprlang._library.costs import ByLength
+from exprlang._library.dicts import build_dict
 from exprlang._library.python import results
 from exprlang._library.python.arithmetic import BINARY
 from exprlang._library.python.comparison import comparable

@@ -7,15 +7,15 @@ from itertools import chain
 from typing import Any
 
 from exprlang._core.budget import Budget
-from exprlang._core.dicts import ABSENT, audit, lookup
 from exprlang._core.errors.exceptions import Mismatch
 from exprlang._core.function import Function, operator
 from exprlang._core.parameters import Compared, Role, Value
-from exprlang._core.shared import Shared, shared
-from exprlang._core.values import CONTAINERS, describe, iterate, plain
+from exprlang._core.values import ABSENT, CONTAINERS, describe, iterate, plain
 from exprlang._library.costs import charge_search
+from exprlang._library.dicts import audit, lookup
 from exprlang._library.python.arithmetic import mismatch
 from exprlang._library.python.parameters import Iterated
+from exprlang._library.shared import Shared, shared
 
 _SHALLOW_STEPS = 32  # Anything that weighs less has under eight levels.
 _MIXED_PRECISION_STEPS = 8  # A float is written out in full to be compared with a Decimal.

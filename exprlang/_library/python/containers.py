@@ -3,12 +3,12 @@
 from typing import Annotated, Any
 
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
-from exprlang._core.dicts import ABSENT, build_dict, lookup
 from exprlang._core.errors.exceptions import Mismatch, MissingKey, OutOfRange
 from exprlang._core.errors.quoting import closest, keys_to_compare, quoted, shorten, when_read
 from exprlang._core.function import Shape, operator
 from exprlang._core.parameters import Returned, Role, Value
-from exprlang._core.values import admit, describe
+from exprlang._core.values import ABSENT, admit, describe
+from exprlang._library.dicts import build_dict, lookup
 from exprlang._library.python import results
 from exprlang._library.python.arithmetic import allocate_like
 from exprlang._library.python.parameters import Keyed

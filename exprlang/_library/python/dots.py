@@ -10,13 +10,13 @@ from types import ClassMethodDescriptorType, NoneType
 from typing import Any, NamedTuple
 
 from exprlang._core.budget import Budget
-from exprlang._core.dicts import ABSENT, lookup
 from exprlang._core.errors.exceptions import Explained, Mismatch
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.function import Function, Shape
 from exprlang._core.parameters import NO_ROLE, Role, Value
 from exprlang._core.types import INT, NEVER, NONE, NUMBER, SEQUENCES, Type, of_kinds, union
-from exprlang._core.values import NUMBERS, admit, describe
+from exprlang._core.values import ABSENT, NUMBERS, admit, describe
+from exprlang._library.dicts import lookup
 from exprlang._library.python.containers import missing_key
 from exprlang._library.python.guest import BUILTINS
 from exprlang._library.python.modules import PRELOADED_MODULES, module_members

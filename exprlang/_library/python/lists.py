@@ -3,9 +3,9 @@
 from typing import Any
 
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, SLOT_BYTES, Budget
-from exprlang._core.dicts import ABSENT, build_dict, lookup
 from exprlang._core.parameters import Returned, Value
-from exprlang._core.values import CONTAINERS, admit, gather
+from exprlang._core.values import ABSENT, CONTAINERS, admit, gather
+from exprlang._library.dicts import build_dict, lookup
 from exprlang._library.python import results
 from exprlang._library.python.comparison import same
 from exprlang._library.python.parameters import Items, Keyed

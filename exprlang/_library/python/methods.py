@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 from exprlang._core.budget import Budget
-from exprlang._core.dicts import ABSENT, lookup
 from exprlang._core.function import Function, Shape, operator
 from exprlang._core.parameters import Compared, Returned, Role, Value
 from exprlang._core.types import NONE, Type, union
-from exprlang._core.values import admit
+from exprlang._core.values import ABSENT, admit
+from exprlang._library.dicts import lookup
 from exprlang._library.python import FUNCTIONS, results, text
 from exprlang._library.python.formatting import format_
 from exprlang._library.python.parameters import Iterated, Keyed

@@ -7,11 +7,11 @@ from decimal import Decimal, localcontext
 from typing import Any
 
 from exprlang._core.budget import ITEM_BYTES, Budget
-from exprlang._core.dicts import build_dict
 from exprlang._core.errors.exceptions import BadValue
 from exprlang._core.function import Shape
 from exprlang._core.parameters import Returned
 from exprlang._core.values import DECIMALS, plain
+from exprlang._library.dicts import build_dict
 from exprlang._library.python import results
 from exprlang._library.python.comparison import comparable
 from exprlang._library.python.parameters import Items, Number, Numbers

@@ -6,15 +6,15 @@ from functools import cache, partial
 from typing import Annotated, Any
 
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, UNLIMITED, Budget
-from exprlang._core.dicts import ABSENT, lookup
 from exprlang._core.errors import EvaluationError
 from exprlang._core.errors.faults import Fault, Unhandled
 from exprlang._core.errors.quoting import did_you_mean, keys_to_compare, shorten, when_read
 from exprlang._core.function import Function, Shape, operator
 from exprlang._core.limits import exceeded
 from exprlang._core.parameters import Role, Value
-from exprlang._core.shared import Shared, shared
-from exprlang._core.values import admit, describe, gather
+from exprlang._core.values import ABSENT, admit, describe, gather
+from exprlang._library.dicts import lookup
+from exprlang._library.shared import Shared, shared
 from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import is_whole, out_of_range
 from exprlang._library.sheet.constant_ranges import key_counts, member_of_each

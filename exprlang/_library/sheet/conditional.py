@@ -11,8 +11,8 @@ from exprlang._core.budget import Budget
 from exprlang._core.errors.faults import DIV0, VALUE, Fault
 from exprlang._core.function import Shape
 from exprlang._core.parameters import Returned, Role
-from exprlang._core.shared import shared
 from exprlang._core.values import DECIMALS
+from exprlang._library.shared import shared
 from exprlang._library.sheet import results
 from exprlang._library.sheet.coercion import NUMERIC, to_amount, to_decimal
 from exprlang._library.sheet.criteria import candidates, meeting

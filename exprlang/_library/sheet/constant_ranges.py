@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from exprlang._core.budget import UNLIMITED, Budget
-from exprlang._core.shared import Shared, shared
+from exprlang._library.shared import Shared, shared
 from exprlang._library.sheet.grids import ARRAYS, Grid, grid_of
 
 _SPARSEST = 4

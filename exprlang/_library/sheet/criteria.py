@@ -11,7 +11,7 @@ from typing import Any
 
 from exprlang._core.budget import UNLIMITED, Budget
 from exprlang._core.errors.faults import CALC, DIV0, NA, NAME, NULL, NUM, REF, VALUE, Fault
-from exprlang._core.shared import Shared
+from exprlang._library.shared import Shared
 from exprlang._library.sheet.coercion import NUMERIC, parse_logical, parse_number, significant, to_number
 from exprlang._library.sheet.grids import weigh
 from exprlang._library.sheet.lines import collated

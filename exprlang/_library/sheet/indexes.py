@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from exprlang._core.budget import UNLIMITED, Budget
-from exprlang._core.shared import Shared, shared
+from exprlang._library.shared import Shared, shared
 from exprlang._library.sheet.grids import weigh
 from exprlang._library.sheet.lines import FAULT, OTHER, Key, key_of
 from exprlang._library.sheet.ordering import NUMBER, TEXT

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from types import NoneType
 from typing import Annotated, Any
 
-from exprlang._core import dicts
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, Budget
-from exprlang._core.dicts import ABSENT
 from exprlang._core.errors.faults import NA, REF, VALUE, Fault
 from exprlang._core.errors.quoting import quoted, shorten
 from exprlang._core.function import Shape
 from exprlang._core.parameters import Compared, Returned, Role
-from exprlang._core.shared import shared
-from exprlang._core.values import admit, describe
+from exprlang._core.values import ABSENT, admit, describe
+from exprlang._library import dicts
+from exprlang._library.shared import shared
 from exprlang._library.sheet.coercion import NUMERIC, to_text, unusable
 from exprlang._library.sheet.constant_ranges import column_of, range_of, row_of
 from exprlang._library.sheet.grids import ARRAYS, Grid, array

@@ -5,8 +5,8 @@ from decimal import Decimal
 from exprlang._backends.codegen.builder import SCALARS, Operand
 from exprlang._backends.codegen.forms import Site, form, require
 from exprlang._backends.codegen.pricing import Price, Unfit
-from exprlang._core.shared import Shared, shared
 from exprlang._library.python.comparison import COMPARISONS, in_, rivals
+from exprlang._library.shared import Shared, shared
 
 TEXT_OR_WHOLE = frozenset({str}), frozenset({int})
 

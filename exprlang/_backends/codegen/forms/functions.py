@@ -14,9 +14,8 @@ from exprlang._backends.codegen.pricing import Unfit
 from exprlang._backends.codegen.profile import FEW_DIGITS, merge
 from exprlang._backends.codegen.runtime import format_moment
 from exprlang._core.budget import CHARACTER_BYTES, Budget
-from exprlang._core.dicts import ABSENT
 from exprlang._core.errors.exceptions import BadValue
-from exprlang._core.values import DECIMALS
+from exprlang._core.values import ABSENT, DECIMALS
 from exprlang._library.regex import compile_pattern
 
 _STRFTIME_KINDS = frozenset({date, datetime, time})

@@ -11,9 +11,9 @@ from exprlang._backends.codegen.builder import EXACT_KINDS, SCALARS, Operand
 from exprlang._backends.codegen.forms import Site, form, require
 from exprlang._backends.codegen.pricing import Price
 from exprlang._backends.codegen.profile import FEW_DIGITS, merge
-from exprlang._core.dicts import ABSENT, SMALL_DICT
 from exprlang._core.types import INT
-from exprlang._core.values import CONTAINERS, DECIMALS
+from exprlang._core.values import ABSENT, CONTAINERS, DECIMALS
+from exprlang._library.dicts import SMALL_DICT
 from exprlang._library.python.arithmetic import DECIMAL_OPERATIONS, not_
 from exprlang._library.python.comparison import COMPARISONS, in_, is_
 from exprlang._library.python.containers import make_list, make_tuple

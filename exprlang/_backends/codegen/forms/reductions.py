@@ -12,8 +12,7 @@ from exprlang._backends.codegen.forms import Site, form, require
 from exprlang._backends.codegen.forms.operators import REAL, WHOLE, comparable_pair
 from exprlang._backends.codegen.pricing import Price, measure, worst_case
 from exprlang._backends.codegen.profile import Sizes, merge
-from exprlang._core.dicts import ABSENT
-from exprlang._core.values import DECIMALS
+from exprlang._core.values import ABSENT, DECIMALS
 from exprlang._library.python.comparison import COMPARISONS, in_
 
 _Arrange = Callable[[Any], list[Any]]

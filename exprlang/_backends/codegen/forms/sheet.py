@@ -17,11 +17,10 @@ from exprlang._backends.codegen.pricing import Price, Unfit
 from exprlang._backends.codegen.profile import FEW_DIGITS, merge
 from exprlang._backends.codegen.runtime import Miss
 from exprlang._core.budget import CHARACTER_BYTES, OBJECT_BYTES
-from exprlang._core.dicts import ABSENT
 from exprlang._core.errors.faults import Fault
 from exprlang._core.function import Variant
 from exprlang._core.tree import SELECTOR
-from exprlang._core.values import DECIMALS
+from exprlang._core.values import ABSENT, DECIMALS
 from exprlang._library.python.arithmetic import DECIMAL_OPERATIONS
 from exprlang._library.sheet.boundary import AsCell
 from exprlang._library.sheet.coercion import is_whole, significant, to_amount, to_decimal, to_number, to_text

@@ -12,9 +12,9 @@ from exprlang._backends.codegen.forms import Site, form, require
 from exprlang._backends.codegen.forms.constants import TEXT_OR_WHOLE, constant_of
 from exprlang._backends.codegen.pricing import Price, Unfit
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, UNLIMITED, Budget
-from exprlang._core.dicts import ABSENT
 from exprlang._core.errors import FormulaError
-from exprlang._core.shared import Shared, shared
+from exprlang._core.values import ABSENT
+from exprlang._library.shared import Shared, shared
 from exprlang._library.sheet import indexes
 from exprlang._library.sheet.constant_ranges import column_of, range_of
 from exprlang._library.sheet.grids import ARRAYS, Grid

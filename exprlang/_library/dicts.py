@@ -12,10 +12,9 @@ from typing import Any
 from exprlang._core.budget import ENTRY_BYTES, OBJECT_BYTES, Budget
 from exprlang._core.errors import LimitExceeded
 from exprlang._core.errors.exceptions import Mismatch
-from exprlang._core.shared import shared
-from exprlang._core.values import describe, plain
+from exprlang._core.values import ABSENT, describe, plain
+from exprlang._library.shared import shared
 
-ABSENT: Any = object()
 SMALL_DICT = 32
 """No choice of keys makes a dict of this size slow."""
 
