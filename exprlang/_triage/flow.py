@@ -14,9 +14,11 @@ from exprlang._core.parameters import Role
 from exprlang._core.signatures import places
 from exprlang._library.python import FUNCTIONS, methods
 from exprlang._library.python.arithmetic import BINARY, UNARY
+from exprlang._library.python.builtins import bool_
 from exprlang._library.python.comparison import COMPARISONS
 from exprlang._library.python.containers import make_dict, make_list, make_tuple, slice_, subscript
 from exprlang._library.python.dots import DOT
+from exprlang._library.python.lists import coalesce
 from exprlang._syntax.submission import Submission
 from exprlang._triage import read as read_nodes
 from exprlang._triage.names import is_surely_pythons
@@ -115,7 +117,7 @@ class _Flow:
             case "conditional":
                 return core.Conditional(*at, ((parts[1], parts[0]),), parts[2])
             case "if_stmt" | "elif_" | "while_stmt":
-                return _opaque(node, core.Call(*at, FUNCTIONS["bool"], parts[:1]), *parts[1:])
+                return _opaque(node, core.Call(*at, bool_, parts[:1]), *parts[1:])
             case "comparison":
                 functions = [COMPARISONS[" ".join(each.tokens)] for each in node.parts[1::2]]
                 return core.Comparison(*at, parts[0], _links(node, functions, parts[2::2]))
@@ -155,7 +157,7 @@ class _Flow:
                 meanings += core.Field(*at, node.name), _opaque(node)
         if slot in self._unfollowed or not meanings:
             meanings.append(_opaque(node))
-        return meanings[0] if len(meanings) == 1 else core.Call(*at, FUNCTIONS["coalesce"], tuple(meanings))
+        return meanings[0] if len(meanings) == 1 else core.Call(*at, coalesce, tuple(meanings))
 
     def _variable(self, name: Node, binder: Node) -> core.Variable:
         never_read = len(self._submission.source) + name.start
