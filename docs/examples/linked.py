@@ -31,7 +31,7 @@ def add_column(db, table, name, source):
     for _, link, other, here, _ in (each for each in LINKS if each[0] == table):
         declared[link] = list[columns(db, other)] if here == "id" else columns(db, other)
     analysis = exprlang.Environment(fields=declared).check(source)
-    stored = next((sql for sql, kind in TYPES.items() if kind == analysis.python_type), None)
+    stored = next((sql for sql, kind in TYPES.items() if analysis.python_type in (kind, kind | None)), None)
     if not (analysis.ok and stored):
         raise ValueError(f"{name} cannot be stored:\n{analysis}")
     db.execute(f"ALTER TABLE {table} ADD COLUMN {name} {stored}")
@@ -44,7 +44,8 @@ def update(db, table, id, changes, paths=(), due=()):
     """Stores the changes and all that follows from them, here and in linked rows. Gives the cells that it wrote."""
     sources = {row["name"]: row["source"] for row in select(db, "formulas", "owner", table)}
     fields, (old,) = exprlang.FieldSet(sources), select(db, table, "id", id)
-    if due := fields.affected_by([*changes, *paths]).union(due):
+    relinked = [link for owner, link, _, here, _ in LINKS if owner == table and here in changes]
+    if due := fields.affected_by([*changes, *relinked, *paths]).union(due):
         row = old | changes
         for _, link, other, here, there in (each for each in LINKS if each[0] == table and each[1] in fields.fields):
             linked = select(db, other, there, row[here])
@@ -91,7 +92,8 @@ def main():
     with closing(create()) as db:
         print("Stored as:", *("{name} {type}".format(**row) for row in db.execute("PRAGMA table_info(orders)")))
         show()
-        print("A new price writes:", ", ".join(update(db, "lines", 1, {"Price": 35.0})))
+        with db:
+            print("A new price writes:", ", ".join(update(db, "lines", 1, {"Price": 35.0})))
         show()
         rename_column(db, "lines", "Net", "Amount")
         print("After the renaming:", select(db, "formulas", "name", "Total")[0]["source"])
