@@ -19,6 +19,7 @@ from exprlang._library.python.comparison import COMPARISONS
 from exprlang._library.python.containers import make_dict, make_list, make_tuple, slice_, subscript
 from exprlang._library.python.dots import DOT
 from exprlang._library.python.lists import coalesce
+from exprlang._library.python.registry import declaration_of
 from exprlang._syntax.submission import Submission
 from exprlang._triage import read as read_nodes
 from exprlang._triage.names import is_surely_pythons
@@ -32,6 +33,7 @@ _CONTAINER_MEMBERS = frozenset(dir(list)) | frozenset(dir(dict))
 _CONSTANTS = {"True": True, "False": False, "None": None}
 _LOOPS = ("for_stmt", "comp_for")
 _DEEPEST_TARGET = 16
+_TEST, _ANY_OF = declaration_of(bool_), declaration_of(coalesce)
 
 
 def flow(submission: Submission, limits: Limits, *, dots: bool, hosted: Container[str]) -> core.Node:
@@ -117,7 +119,7 @@ class _Flow:
             case "conditional":
                 return core.Conditional(*at, ((parts[1], parts[0]),), parts[2])
             case "if_stmt" | "elif_" | "while_stmt":
-                return _opaque(node, core.Call(*at, bool_, parts[:1]), *parts[1:])
+                return _opaque(node, core.Call(*at, _TEST, parts[:1]), *parts[1:])
             case "comparison":
                 functions = [COMPARISONS[" ".join(each.tokens)] for each in node.parts[1::2]]
                 return core.Comparison(*at, parts[0], _links(node, functions, parts[2::2]))
@@ -157,7 +159,7 @@ class _Flow:
                 meanings += core.Field(*at, node.name), _opaque(node)
         if slot in self._unfollowed or not meanings:
             meanings.append(_opaque(node))
-        return meanings[0] if len(meanings) == 1 else core.Call(*at, coalesce, tuple(meanings))
+        return meanings[0] if len(meanings) == 1 else core.Call(*at, _ANY_OF, tuple(meanings))
 
     def _variable(self, name: Node, binder: Node) -> core.Variable:
         never_read = len(self._submission.source) + name.start

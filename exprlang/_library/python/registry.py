@@ -39,3 +39,8 @@ def builtin(
         return body
 
     return declare
+
+
+def declaration_of(body: Callable[..., Any]) -> Function:
+    """For a pass that writes a call itself."""
+    return next(each for each in FUNCTIONS.values() if each.body is body)
