@@ -281,7 +281,12 @@ class Trace:
         if function.id == "sheet.follow":
             return self._follow(given[0].holding, given[1].constant, at)
         if function.library == SHEET.name:
-            if any(Role.RETURNED in each.role for each in given) and not any(Role.KEY in each.role for each in given):
+            if len(given) > 1 and Role.KEY in given[1].role:
+                record, key, *defaults = given
+                if key.node and type(key.constant) is str:
+                    member = self._key(cells(record.holding, at), key.node, "text", [key.constant], 0)
+                    return either([cells(member, at), *(self._in_sheet(each, at) for each in defaults)])
+            elif any(Role.RETURNED in each.role for each in given):
                 return either([self._in_sheet(each, at) for each in given])
         elif (found := self._in_python(function, given, at)) is not None:
             return found

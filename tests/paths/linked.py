@@ -2,6 +2,15 @@
 
 import re
 
+BEYOND = {
+    "constants": {"Rates": [{"Net": 2}]},
+    "formulas": {
+        "first(xs)": "xs[0]",
+        "larger(a, b)": "=IF({a.Tax}>{b.Tax}, a, b)",
+        "total(xs)": "sum(x['Net'] for x in xs) * Rates[0]['Net']",
+        "units(xs)": "=SUM({xs.Qty})",
+    },
+}
 # `L` is a list of records, `R` a record and `V` a value. `@` binds a new record, which `$` names.
 PYTHON = {
     "L": [
@@ -14,7 +23,7 @@ PYTHON = {
         *["Order", "Customer", "Order['Customer']", "Order.Customer", "<L>[0]", "<L>[-1]", "<L>[n]", "(<R>, <R>)[1]"],
         *["max(<L>, key=lambda @: <V>)", "min(<R>, <R>, key=lambda @: <V>)", "coalesce(None, <R>)", "(<R> or {})"],
         *["(<R> if <V> else <R>)", "get(Order, 'Lines.0')", "get(<R>, 'None', <R>)", "dict(<R>)", "{'a': <R>}['a']"],
-        *["Sales['2024']", "get(Sales, '2024')", "(<R> and <R>)"],
+        *["Sales['2024']", "get(Sales, '2024')", "(<R> and <R>)", "first(<L>)", "larger(<R>, <R>)"],
     ],
     "V": [
         *["<R>['Net']", "<R>['Qty']", "<R>.Net", "<R>.Tax", "get(<R>, 'Net')", "<R>.get('Qty', 0)", "<R>[key]"] * 2,
@@ -22,24 +31,27 @@ PYTHON = {
         *["('Net' in <R>)", "sum(<V> for @ in <L>)", "sum(1 for _ in <R>)", "sum(len(k) for k in <R>)", "any(<L>)"],
         *["(<V> + <V>)", "(1 if <R> else 2)", "(1 if <L> else 2)", "(<L> == [])", "(sorted(<R>)[0] == 'Net')"],
         *["len(keys(<R>)[0])", "get(Sales, '2024.Net')", "sum(k == 'Net' for k in <R>)", "(<R> in <L>)"],
+        *["total(<L>)", "units(<L>)", "Rates[0].Net"],
     ],
 }
 SHEET = {
     "L": [
         *["Lines", "Lines", "{Order.Lines}", "LET(@, <R>, {$.Parts})", "LET(@, <L>, FILTER($, {$.Qty}>1))"],
         *["LET(@, <L>, SORTBY($, {$.Net}))", "TAKE(<L>, 2)", "VSTACK(<L>, <R>)", "MAP(<L>, LAMBDA(@, <R>))"],
-        *["IF(<V>, <L>, <L>)", "IFERROR(<L>, <L>)", "UNIQUE(<L>)"],
+        *["IF(<V>, <L>, <L>)", "IFERROR(<L>, <L>)", "UNIQUE(<L>)", 'GET(<R>, "Parts")'],
     ],
     "R": [
         *["Order", "Customer", "{Order.Customer}", "{Lines.0}", "INDEX(<L>, 1)", "CHOOSE(n, <R>, <R>)", "{Sales.2024}"],
         *["LET(@, <L>, XLOOKUP(2, {$.Qty}, $, <R>))", "REDUCE(<R>, <L>, LAMBDA(a, @, IF(<V>>2, $, a)))"],
         *["SWITCH(<V>, 1, <R>, <R>)", "LAMBDA(@, <R>)(<R>)", "REDUCE(, <L>, LAMBDA(a, @, a))"],
+        *['GET(Order, "Customer")', 'GET(<R>, "None", <R>)', 'GET(Sales, "2024")', "first(<L>)", "larger(<R>, <R>)"],
     ],
     "V": [
         *["LET(@, <R>, {$.Net})", "LET(@, <R>, $.Qty)", "LET(@, <L>, SUM({$.Tax}))", "SUM({Lines.Net})"] * 2,
         *["{Order.Lines.1.Net}", "ROWS(<L>)", "COUNTA(<L>)", "ISBLANK(<R>)", "(<V>+<V>)", "{Sales.2024.Net}"],
         *["REDUCE(0, <L>, LAMBDA(a, @, a+{$.Net}))", "LET(f, LAMBDA(@, {$.Net}), f(<R>)+f(<R>))"],
         *["SUM(BYROW(<L>, LAMBDA(@, SUM({$.Qty}))))", "SUM(MAP(Lines, Lines, LAMBDA(o, @, {o.Qty}*{$.Net})))"],
+        *['GET(<R>, "Net")', "GET(<R>, key)", "total(<L>)", "units(<L>)", "SUM({Rates.Net})"],
     ],
 }
 STATEMENTS = [

@@ -14,9 +14,11 @@ from tests.compiler.running import clock, typed
 from tests.paths import linked
 from tests.properties import checks, sheet_strategies, strategies
 
-ENV = Environment(dots=True, clock=clock)
+ENV = Environment(dots=True, clock=clock, **linked.BEYOND)
 DECLARED = Environment(
-    dots=True, fields={"Order": dict, "Customer": dict, "Lines": list, "Sales": dict, "n": int, "key": str}
+    dots=True,
+    fields={"Order": dict, "Customer": dict, "Lines": list, "Sales": dict, "n": int, "key": str},
+    **linked.BEYOND,
 )
 OWNERS = [("Lines",), ("Customer",), ("Order",), ("Order", "Lines"), ("Order", "Customer"), ("Sales", "2024")]
 
@@ -36,6 +38,9 @@ def check_promises(evaluator, source, chance, tally):
 
     owner = chance.choice([each for each in OWNERS if each[0] in formula.fields] or OWNERS)
     path, new = (*owner, chance.choice(["Net", "Net", "Qty", "Parts"])), chance.choice(["Amount", "a b", "items"])
+    if (deep := sorted(each for each in formula.paths if each[1:])) and chance.random() < 0.6:
+        read = chance.choice(deep)
+        path = read[: chance.randint(2, len(read))]
     try:
         text = evaluator.rename(source, path, new)
     except InvalidFormula as error:
@@ -53,10 +58,20 @@ def test_in_the_fast_tier(sign, forms, decimal):
     chance, tally, count = random.Random(15 + decimal), Counter(), checks.scaled(150)
     for _ in range(count):
         source = sign + linked.write(chance, forms, chance.choice(["<V>"] * 8 + ["<L>", "<R>"]), depth=4)
-        check_promises(Environment(dots=True, decimal=decimal), source, chance, tally)
+        check_promises(Environment(dots=True, decimal=decimal, **linked.BEYOND), source, chance, tally)
         assert DECLARED.check(source).paths == ENV.compile(source).paths, source
     assert min(tally["values"], tally["deep"]) > count / 3
-    assert tally["renamed"] > count / 20
+    assert tally["renamed"] > count / 10
+
+
+@pytest.mark.parametrize(("sign", "forms"), [("", linked.PYTHON), ("=", linked.SHEET)], ids=["python", "sheet"])
+def test_a_path_that_is_left_out_shows(sign, forms):
+    chance, shown = random.Random(15), 0
+    for _ in range(40):
+        formula = ENV.compile(sign + linked.write(chance, forms, "<V>"))
+        rows, fewer = [linked.row(chance) for _ in range(3)], sorted(formula.paths)[:-1]
+        shown += outcomes(formula, [linked.disturbed(chance, row, fewer) for row in rows]) != outcomes(formula, rows)
+    assert shown > 20
 
 
 def test_in_a_real_guest():

@@ -24,6 +24,7 @@ NET = ("L", "Net")
     ("source", "old", "new", "result"),
     [
         ("=SUM({ L.Net })+L.Net.x+{M.Net}+Net", NET, "Sum", "=SUM({ L.Sum })+L.Sum.x+{M.Net}+Net"),
+        ('=GET(L, ("Net"), "Net")', NET, 'a."b', '=GET(L, ("a.""b"), "Net")'),
         ("=L.0.Net", NET, "a b", "={L.0.a b}"),
         ("=MAP(L, LAMBDA(x, x.Net))", NET, "Sum", "=MAP(L, LAMBDA(x, x.Sum))"),
         ("=LET(L, M, {L.Net})", NET, "Sum", "=LET(L, M, {L.Net})"),

@@ -14,7 +14,7 @@ from exprlang._core.errors.quoting import is_python_name, shorten
 from exprlang._core.limits import Limits
 from exprlang._core.tree import Field, HostCall, Inlined, Located, Node, Stretch, rewrite, walk
 from exprlang._schema.annotations import field_type, optional_steps
-from exprlang._syntax.hints.wording import PYTHON
+from exprlang._syntax.hints.wording import PYTHON, sheet_text
 from exprlang._syntax.python import lexer as python_lexer
 from exprlang._syntax.sheet import lexer as sheet_lexer
 from exprlang._syntax.submission import Submission
@@ -128,6 +128,8 @@ class KeyRenaming:
         return ".".join([*read.keys[: read.place], self._renaming.new, *read.keys[read.place + 1 :]])
 
     def _in_sheet(self, read: KeyRead, token: Token) -> Edit:
+        if read.form == "text":
+            return Edit(token.start, token.end, sheet_text(self._renaming.new))
         root = token.value.partition(".")[0]
         if (written := sheet_path(f"{root}.{self._joined(read)}", bare=token.kind == "NAME")) is None:
             reason = "a path cannot hold the new name"
