@@ -119,6 +119,10 @@ class Formula(ABC):
         reads = (node for node in walk(self._tree) if isinstance(node, Field) and node.name == name)
         return next(((node.start, node.end) for node in reads), (0, len(self.source)))
 
+    def _locate(self, error: FormulaError, start: int, end: int) -> FormulaError:
+        """At a stretch of its tree, which may lie in a named formula."""
+        return error._at(self.source, start, end)
+
 
 class FastFormula(Formula):
     _may_be_brief: bool | None = None
@@ -143,6 +147,9 @@ class FastFormula(Formula):
 
     def _outcomes(self, rows: Iterable[Row], now: datetime | None) -> Iterator[Any]:
         return self._evaluate_many(rows, True, now)
+
+    def _locate(self, error: FormulaError, start: int, end: int) -> FormulaError:
+        return self._accelerator.program.locate(error, start, end)
 
     def _evaluate_many(self, rows: Iterable[Row], return_errors: bool, now: datetime | None) -> Iterator[Any]:
         self._many = self._accelerator.function(many=True)  # The accelerator holds it only weakly.

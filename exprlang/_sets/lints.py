@@ -1,6 +1,6 @@
 """Mistakes that come from each column of a summary being a list. Most of them would give a wrong number in silence."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 
 from exprlang._analysis.shapes import Size, Sizes, itemwise_fields, sizes_in
@@ -9,7 +9,19 @@ from exprlang._core.errors import FormulaError, InvalidFormula
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.function import Function
 from exprlang._core.parameters import Role
-from exprlang._core.tree import Call, Chain, Comparison, Conditional, Field, Link, Node, children, walk
+from exprlang._core.tree import (
+    Call,
+    Chain,
+    Comparison,
+    Conditional,
+    Field,
+    Inlined,
+    Link,
+    Node,
+    Variable,
+    children,
+    walk,
+)
 from exprlang._library.python import results
 from exprlang._library.python.arithmetic import UNARY
 from exprlang._library.python.containers import slice_
@@ -48,14 +60,18 @@ def hint_at_blanks(error: FormulaError, formula: Formula, blank_columns: Collect
 
 def _check_operators(formula: Formula, sizes: Sizes) -> None:
     """Beside a list that the author made, a column is meant as a list."""
+    calls = (node for node in walk(formula._tree) if isinstance(node, Inlined))
+    arguments = {parameter.slot: value for call in calls for parameter, value in call.bindings}
     for at, operand, other in _operands(formula._tree):
-        for field in _passed_on(operand):
+        while isinstance(other, Variable) and other.slot in arguments:
+            other = arguments[other.slot]
+        for field in _passed_on(operand, arguments):
             if sizes[field] is Size.COLUMN and not (other and sizes[other] is Size.LIST):
                 example = '=SUMIF(region, "EU", net)' if at.function.returns is bool else "=SUM(price + tax)"
                 name, symbol = shorten(field.name), at.function.name
                 message = f"`{name}` is a list here, and Python's `{symbol}` does not work item by item"
                 hint = f"start the formula with `=`, as spreadsheet syntax does: {example}"
-                raise InvalidFormula(message, code="column-arithmetic", hint=hint)._at(formula.source, at.start, at.end)
+                raise formula._locate(InvalidFormula(message, code="column-arithmetic", hint=hint), at.start, at.end)
 
 
 def _operands(root: Node) -> Iterator[tuple[Call | Link, Node, Node | None]]:
@@ -76,15 +92,18 @@ def _takes_single_values(function: Function) -> bool:
     return bool(role & (Role.NUMBER | Role.COMPARED)) and Role.ITEMS not in role and not function.keeps_shape(1)
 
 
-def _passed_on(node: Node) -> Iterator[Field]:
-    """The fields that `node` may give, whole or as a slice."""
-    pending = [node]
+def _passed_on(node: Node, arguments: Mapping[int, Node]) -> Iterator[Field]:
+    """The fields that `node` may give, whole or as a slice. `arguments` are those of named formulas, by slot."""
+    pending, followed = [node], set[int]()
     while pending:
         match node := pending.pop():
             case Chain() if all(link.function is slice_ for link in node.links):
                 pending.append(node.first)
             case Conditional():
                 pending += [node.otherwise, *(result for _, result in reversed(node.cases))]
+            case Variable(slot=slot) if slot in arguments and slot not in followed:
+                followed.add(slot)
+                pending.append(arguments[slot])
             case Field():
                 yield node
 

@@ -23,6 +23,8 @@ def readers_of(
     changed: str | Sequence[str | int], formulas: Mapping[str, Formula], dependencies: Dependencies
 ) -> Iterator[str]:
     """The fields that directly read a name, or anything that holds a path or lies within it."""
+    if isinstance(changed, str) and "." in changed and changed not in dependencies.inputs and changed not in formulas:
+        changed = changed.split(".")  # No field is sure to have that name, so it may be a path as `{a.b}` writes it.
     if not isinstance(changed, tuple | list):
         yield from dependencies.readers_of(changed)  # type: ignore[arg-type]
         return

@@ -45,6 +45,7 @@ def spelt(paths):
         ("=REDUCE(0, Lines, LAMBDA(t, x, t+{x.Net}))", "Lines/Net"),
         ('=IF(ISBLANK(C), "", {C.Name})', "C/Name"),
         ("=ROWS(Lines)+SUM({Lines.Net})", "Lines"),
+        ('=GET(GET(O, "C"), "a.b", d)&GET(Sales, key)', "O/C/a.b Sales d key"),
         ("=host({O.C})+{O.C.x}+{O.y}", "O/C O/y"),
         ('C["Name"] + field("a b")["c.d"] + C.Home.City', "C/Home/City C/Name a b/c.d"),
         ('Lines[0]["Net"] + Lines[-1:][0].Qty', "Lines/Net Lines/Qty"),
@@ -173,6 +174,8 @@ def test_the_paths_of_sets_are_those_of_their_inputs():
         (("Lines", "Part.Name"), "count names"),
         (("Lines",), "count gross names net"),
         ("Lines", "count gross names net"),
+        ("Lines.Net", "count gross net"),
+        ("Lines.0.Part", "count names"),
         (("Sales", "1", "Net"), "first"),
         (("Sales", "1", "Tax"), ""),
         (("net", "x"), "gross"),
@@ -183,6 +186,17 @@ def test_affected_by_a_path(fields, changed, affected):
     sources = {"net": "=SUM({Lines.Net})", "gross": "net * rate", "count": "len(Lines)", "first": "={Sales.1.Net}"}
     sources["names"] = "[x['Part']['Name'] for x in Lines]"
     assert FieldSet(sources, evaluator=Environment(fields=fields)).affected_by([changed]) == set(affected.split())
+
+
+def test_a_field_with_a_dot_in_its_name_is_not_that_path():
+    fields = FieldSet({"flat": 'field("a.b")', "deep": 'a["b"]', "c.d": "1", "user": "={c.d}", "other": "c"})
+    assert (fields.affected_by(["a.b"]), fields.affected_by(["c.d"])) == ({"flat"}, {"user"})
+
+
+def test_templates_have_paths():
+    text = "{{ C.Name }} owes {{ =units(Lines)*VAT }}"
+    assert (spelt(ENV.template(text).paths), ENV.template(text).uses_clock) == ("C/Name Lines/Qty", False)
+    assert ENV.template(text + "{{ late(d) }}").uses_clock
 
 
 @pytest.mark.parametrize("path", [(), (1, "a"), ("a", None)])
@@ -230,3 +244,25 @@ def test_constants_are_no_inputs_of_a_set():
     assert (fields.fields, fields.paths) == ({"n"}, {("n",)})
     with pytest.raises(ValueError, match="is a constant"):
         Summary({"a": "sum(n)"}, by=["VAT"], evaluator=ENV)
+
+
+def test_a_summary_sees_arithmetic_on_columns_inside_a_named_formula():
+    env = Environment(formulas={"add(a, b)": "a + b", "twice(x)": "add(x, x)", "each(a, b)": "=a+b"})
+    with pytest.raises(InvalidFormula, match=r"`a \+ b`.*`net` is a list here") as caught:
+        Summary({"typical": "mean(twice(net))"}, evaluator=env)
+    assert (caught.value.code, caught.value.span.start) == ("column-arithmetic", 5)
+    sources = {"items": "each(net, net)", "total": "twice(sum(net))", "padded": "add(net, [0])"}
+    found = Summary(sources, evaluator=env).evaluate([{"net": 1}, {"net": 2}])
+    assert found == [{"items": [2, 4], "total": 6, "padded": [1, 2, 0]}]
+
+
+def test_sets_keep_constants_and_named_formulas_in_a_pickle():
+    row = {"Lines": [{"Net": 100, "Qty": 1}]}
+    fields = FieldSet({"net": "total(Lines)", "tax": "=net*VAT"}, evaluator=ENV)
+    rules = RuleSet([Rule("big", "total(Lines) > VAT", {"rate": "Rates[0].rate"})], evaluator=ENV)
+    summary = Summary({"tax": "sum(total(each) for each in Lines) * VAT"}, evaluator=ENV)
+    fields, rules, summary = pickle.loads(pickle.dumps((fields, rules, summary)))
+    assert fields.evaluate(row | {"VAT": 1}) == {"net": 100, "tax": 19}
+    assert [match.outputs for match in rules.evaluate(row)] == [{"rate": 0.1}]
+    assert summary.evaluate([row, row]) == [{"tax": 38}]
+    assert fields.paths == rules.paths == summary.paths == {("Lines", "Net")}
