@@ -15,6 +15,7 @@ from timeit import Timer
 
 import exprlang
 from tests.bench import peers
+from tests.bench.beyond import beyond
 from tests.bench.bounds import bounds
 from tests.bench.everyday import DOTTED, EVERYDAY
 from tests.bench.memory import memory, tenants
@@ -205,7 +206,7 @@ def startup():
 SECTIONS = {
     each.__name__: each
     for each in (
-        *(core, declared, cached, tenants, first, many, wide, startup),
+        *(core, declared, cached, tenants, first, many, wide, beyond, startup),
         *(everyday, dots, sheet, tables, memory, bounds, sandboxes),
     )
 }

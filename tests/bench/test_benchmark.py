@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.bench import tables
+from tests.bench import beyond, tables
 from tests.bench.everyday import DOTTED, EVERYDAY
 from tests.bench.report import Figure
 from tests.bench.workloads import CORE, DECLARED, RECORDS, SHEET, WrongResult
@@ -15,6 +15,11 @@ def test_a_formula_gives_its_lambdas_result_cold_and_hot(workload):
     formula = workload.compile()
     for _ in range(30):
         workload.check(formula.evaluate, exact=workload not in SHEET)
+
+
+def test_lookups_and_named_formulas_give_the_wanted_result_cold_and_hot():
+    for workload, formula in [*beyond.lookups(beyond.FEW), *beyond.named()] * 15:
+        workload.check(formula.evaluate)
 
 
 @pytest.mark.parametrize("name", CORE)

@@ -1,6 +1,7 @@
 """A search in a constant gives what the same search in a field gives, and does not read the constant through."""
 
 import random
+import tracemalloc
 from collections import Counter
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -9,7 +10,8 @@ from decimal import Decimal
 import pytest
 
 from exprlang import Environment, LimitExceeded, Limits
-from tests.compiler.running import Compiled, Failure, interpreted, interpreter, outcome, program_of, served_alike
+from exprlang._library.sheet import conditional
+from tests.compiler.running import Compiled, Failure, interpreted, interpreter, outcome, program_of, served_alike, typed
 from tests.properties.checks import LONG, scaled
 
 TEXTS = ["a", "A", "b", "ab", "AB", "a*", "a?", "a~*", "~~", "~", "", " ", "é", "É", "e", "ß", "SS", "a-b", "TRUE"]
@@ -54,6 +56,7 @@ SHEET = [
     "=MAXIFS(V, K, x)",
     "=MINIFS(K, K, x)",
     "=AVERAGEIFS(V, K, x)",
+    "=COUNTIFS(K, x, K, x)",
     "=GET(D, x)",
     "=GET(D, x, 0)",
 ]
@@ -88,7 +91,7 @@ def test_an_index_gives_what_a_scan_gives(source, decimal):
         pool, constants = tables(chance)
         indexed = program_of(source, constants=constants, decimal=decimal)
         sought = [*chance.choices(pool, k=8), *chance.choices(EVERYTHING + CRITERIA, k=6), constants["K"][-1], 1]
-        rows = [{"x": each} for each in sought]
+        rows = [{"x": each} for each in [*sought, *sought[:4]]]
         expected = [interpreted(scan, row | constants) for row in rows]
         assert [interpreted(indexed, row) for row in rows] == expected, constants
         served_alike(indexed, rows, expected, known=rows[:1])
@@ -156,9 +159,10 @@ def test_a_lookup_takes_far_fewer_steps_than_there_are_rows_and_as_many_each_tim
     assert runs[0].budget.steps == runs[1].budget.steps
 
 
+@pytest.mark.parametrize("decimal", [False, True])
 @pytest.mark.parametrize("source", LOOKUPS)
-def test_generated_code_uses_the_index_itself_and_keeps_to_the_limits(large, source):
-    program = large.compile(source)._accelerator.program
+def test_generated_code_uses_the_index_itself_and_keeps_to_the_limits(large, source, decimal):
+    program = large._replace(decimal=decimal).compile(source)._accelerator.program
     compiled = Compiled(program, [ROW], many=False)
     assert compiled.serve(ROW) == (interpreted(program, ROW), True)
     if not source.startswith(("get", "=GET")):  # These name the checked call for a key that is not there.
@@ -187,6 +191,39 @@ def test_generated_code_uses_the_index_itself_and_keeps_to_the_limits(large, sou
 def test_what_no_index_serves_is_charged_as_a_scan(large, source):
     with pytest.raises(LimitExceeded):
         large.evaluate(source, ROW)
+
+
+TOTALS = [source for source in CHECKED if "IF" in source] + ['=COUNTIFS(Ids, ">"&id, Days, day)', "=SUMIF(Ids, real)"]
+
+
+@pytest.mark.parametrize("decimal", [False, True])
+@pytest.mark.parametrize("source", TOTALS)
+def test_generated_code_remembers_a_total_and_still_pays_for_it(large, source, decimal, monkeypatch):
+    program = large._replace(decimal=decimal).compile(source)._accelerator.program
+    wanted = interpreted(program, ROW)
+    compiled = Compiled(program, [ROW], many=False)
+    assert compiled.serve(ROW) == (wanted, True)
+    monkeypatch.setattr(conditional, "_shortlisted", None)
+    assert compiled.serve(ROW) == (wanted, True)
+
+
+def test_a_remembered_total_costs_what_it_first_did():
+    env = Environment(constants={"K": ["a"] * 500}, formulas={"n(x)": "=COUNTIF(K, x)"}, limits=Limits(steps=50_000))
+    compiled = Compiled(env.compile("sum([n(x) for x in xs])")._accelerator.program, [{"xs": ["a"]}])
+    assert compiled.serve({"xs": ["a"] * 5}) == (typed(2500), True)
+    assert compiled.serve({"xs": ["a"] * 100})[0].code == "limit-steps"
+
+
+def test_what_is_remembered_is_bounded_by_the_table():
+    formula = Environment(constants={"K": ["a", "b"]}).compile("=COUNTIF(K, x)")
+    for n in range(100):
+        formula.evaluate({"x": str(n)})
+    tracemalloc.start()
+    try:
+        assert sum(formula.evaluate({"x": f"{n}"}) for n in range(3000)) == 0
+        assert tracemalloc.get_traced_memory()[0] < 100_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_numbers_that_share_a_hash_make_no_index_slow():

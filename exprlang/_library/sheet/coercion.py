@@ -17,6 +17,8 @@ NUMERIC = MOMENTS | {int, float, Decimal}
 """What Excel would hold as a number. A bool is not."""
 
 LONGEST_TEXT = 32_767
+MOST_WHOLE = 2**53
+"""Beyond it a float's last digits are noise."""
 
 _LONGEST_NUMBER = 255
 _WIDEST_PLAIN_NUMBER = 20
@@ -87,8 +89,7 @@ def to_decimal(amount: float | Decimal) -> Decimal:
 
 
 def is_whole(number: float) -> bool:
-    """Beyond 2 ** 53 a float's last digits are noise."""
-    return number % 1 == 0 and -(2**53) <= number <= 2**53
+    return number % 1 == 0 and -MOST_WHOLE <= number <= MOST_WHOLE
 
 
 def to_text(cell: Any) -> str:

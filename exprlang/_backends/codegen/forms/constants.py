@@ -1,10 +1,12 @@
-"""Forms for Python syntax's searches in a constant."""
+"""Forms for the parts of a constant, and for Python syntax's searches in one."""
 
 from decimal import Decimal
 
 from exprlang._backends.codegen.builder import SCALARS, Operand
 from exprlang._backends.codegen.forms import Site, form, require
 from exprlang._backends.codegen.pricing import Price, Unfit
+from exprlang._core.budget import Budget
+from exprlang._core.errors import FormulaError
 from exprlang._library.python.comparison import COMPARISONS, in_, rivals
 from exprlang._library.shared import Shared, shared
 
@@ -25,6 +27,19 @@ def _key(site: Site, key: Operand) -> Operand:
     key = site.builder.bounded(key)
     require(key.size(int) <= _WIDEST_BITS)
     return key
+
+
+@form("decimal", "*")
+@form("sheet", "follow export")
+def _part_of_constant(site: Site) -> Operand:
+    constant_of(site.operands[0])
+    try:
+        found = site.function.call(Budget(site.builder.limits), [each.constant for each in site.operands])
+    except FormulaError:
+        raise Unfit from None
+    require(type(found) in SCALARS or shared(found))
+    site.pay(*site.operands)
+    return site.builder.literal(found)
 
 
 @form("python", "subscript")

@@ -15,7 +15,6 @@ from exprlang._backends.codegen.forms import Site, form, require
 from exprlang._backends.codegen.forms.functions import joined
 from exprlang._backends.codegen.pricing import Price, Unfit
 from exprlang._backends.codegen.profile import FEW_DIGITS, merge
-from exprlang._backends.codegen.runtime import Miss
 from exprlang._core.budget import CHARACTER_BYTES, OBJECT_BYTES
 from exprlang._core.errors.faults import Fault
 from exprlang._core.function import Variant
@@ -23,7 +22,7 @@ from exprlang._core.tree import SELECTOR
 from exprlang._core.values import ABSENT, DECIMALS
 from exprlang._library.python.arithmetic import DECIMAL_OPERATIONS
 from exprlang._library.sheet.boundary import AsCell
-from exprlang._library.sheet.coercion import is_whole, significant, to_amount, to_decimal, to_number, to_text
+from exprlang._library.sheet.coercion import MOST_WHOLE, significant, to_amount, to_decimal, to_number, to_text
 from exprlang._library.sheet.grids import ARRAYS, weigh
 from exprlang._library.sheet.operators import CANCELLATION
 from exprlang._library.sheet.parameters import PARSING_STEPS, Amounts, Numbers, NumericCells
@@ -309,12 +308,6 @@ def _follow(site: Site) -> Operand:
     return builder.read(site.code("x[key]", x=value, key=step.key), site.place)
 
 
-def _narrowed(number: float) -> float:
-    if not math.isfinite(number):
-        raise Miss
-    return int(number) if is_whole(number) else number
-
-
 @form("sheet", "finish export")
 def _finish(site: Site) -> Operand:
     (value,) = site.operands
@@ -326,6 +319,7 @@ def _finish(site: Site) -> Operand:
         code, test = _number(site, value, finite=False), "(x := value) % 1.0 > 0.0"
     else:
         code, test = value.code, "type(x := value) is not real or x % 1.0 > 0.0"
-    parts = {"x": site.builder.code.temporary(), "value": code, "real": float, "narrowed": _narrowed}
-    code = site.code(f"x if {test} else narrowed(x)", **parts)
+    parts = {"x": site.builder.code.temporary(), "value": code, "real": float, "most": float(MOST_WHOLE)}
+    narrowed = "x.__trunc__() if least <= x <= most else miss() if x - x else x"
+    code = site.code(f"x if {test} else {narrowed}", least=-float(MOST_WHOLE), **parts)
     return replace(site.result(code, float), sizes=merge(value.sizes, {int: _WHOLE_FLOAT_BITS}))

@@ -5,6 +5,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 from exprlang._backends.codegen.builder import SCALARS, Operand
@@ -12,7 +13,6 @@ from exprlang._backends.codegen.forms import Site, form, require
 from exprlang._backends.codegen.forms.constants import TEXT_OR_WHOLE, constant_of
 from exprlang._backends.codegen.pricing import Price, Unfit
 from exprlang._core.budget import ITEM_BYTES, OBJECT_BYTES, UNLIMITED, Budget
-from exprlang._core.errors import FormulaError
 from exprlang._core.values import ABSENT
 from exprlang._library.shared import Shared, shared
 from exprlang._library.sheet import indexes
@@ -29,18 +29,6 @@ _SMALLER, _EXACT, _LARGER, _WILDCARD = range(-1, 3)
 
 _Find = Callable[[Operand], ast.expr]
 """Gives the code for a value's place, or for None."""
-
-
-@form("sheet", "follow export")
-def _part_of_constant(site: Site) -> Operand:
-    constant_of(site.operands[0])
-    try:
-        found = site.function.call(Budget(site.builder.limits), [each.constant for each in site.operands])
-    except FormulaError:
-        raise Unfit from None
-    require(type(found) in SCALARS or shared(found))
-    site.pay(*site.operands)
-    return site.builder.literal(found)
 
 
 def _grid(operand: Operand) -> Grid:
@@ -87,8 +75,14 @@ def _without_marks(keys: Shared, backwards: bool) -> dict[str, int]:
 
 
 def _number(site: Site, value: Operand) -> ast.expr:
-    require(value.kinds == {date} or value.kinds <= {int, float})
-    return site.call(serial_of, value) if value.kinds == {date} else value.code
+    if value.kinds == {date}:
+        return site.call(serial_of, value)
+    require(value.kinds <= {int, float, Decimal})
+    return site.call(_as_key, value) if Decimal in value.kinds else value.code
+
+
+def _as_key(number: float | Decimal) -> float:
+    return whole if (whole := int(number)) == number else float(number)
 
 
 def _nearest(site: Site, keys: Shared, side: int, order: Callable[..., Any], detail: Any) -> _Find:
