@@ -65,6 +65,9 @@ class _Flow:
             made = self._lowered(node, parts) or _opaque(node, *parts)
             self._made[node] = _opaque(node, made, core.Now(*node.stretch)) if self._is_clock(node) else made
         self.root = self._made[nodes[0]]
+        if getter := next((read.node for read in self._reads.values() if _may_get_any_field(read)), None):
+            fields = (core.Field(*getter.stretch, name) for name in sorted(submission.mentions))
+            self.root = _opaque(nodes[0], self.root, *fields)
 
     def _is_shown(self, binder: Node) -> bool:
         if binder.kind == "parameter":
@@ -248,6 +251,14 @@ def _is_data(node: Node) -> bool:
     if parent.kind in _LOOPS:
         return node is parent.parts[1]
     return parent.kind in ("expr", "factor", "comparison") or (parent.kind == "getitem" and node is parent.parts[0])
+
+
+def _may_get_any_field(read: Read) -> bool:
+    """Once `field` is passed on, as in `map(field, names)`, it reaches all that the guest gets of the row."""
+    node = read.node
+    if node.name != "field" or not read.may_be_field or _is_data(node):
+        return False
+    return not (node.is_called and len(given := node.parent.arguments) == 1 and given[0].literal_text() is not None)
 
 
 def _is_plain_target(node: Node, depth: int = 0) -> bool:

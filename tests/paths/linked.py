@@ -71,6 +71,7 @@ STATEMENTS = [
     "'{Net}'.format(**<R>)",
     "(x := <R>)['Net'] + x['Qty']",
     "x = <V>\nx",
+    "f = field\nf('Order')['Tax'] + Order['Net']",
 ]
 
 

@@ -71,6 +71,8 @@ def spelt(paths):
         ("c = O.C\nc.Name.title()", "O/C/Name"),
         ("def f(x):\n  return x.Net\nf(O.C)", "O/C"),
         ("if a:\n  b = 1\nb", "a b"),
+        ("x = field\n[x('O'), O.C]", "O field"),
+        ("x = field + O.C\nx", "O/C field"),
         ("O.x = 1\nO.y", "O"),
         ("[type, isinstance(x, str), list(map(int, y))]", "type x y"),
         ("t = total(Lines) + units(Lines)\nt", "Lines/Net Lines/Qty"),
