@@ -4,15 +4,21 @@ import keyword
 from collections.abc import Iterator
 
 from exprlang._analysis.context import Context
-from exprlang._authoring.rename.edits import BY_HAND, Edit, Renaming, Use, python_edits, require_room, tokens_within
+from exprlang._authoring.rename.edits import (
+    BY_HAND,
+    Edit,
+    Renaming,
+    Use,
+    python_edits,
+    require_room,
+    tokens_of,
+    tokens_within,
+)
 from exprlang._core.errors.quoting import is_python_name, shorten
 from exprlang._core.limits import Limits
 from exprlang._core.tree import Call, Field, HostCall, Node, Variable, walk
 from exprlang._syntax.hints.wording import PYTHON
-from exprlang._syntax.python import lexer as python_lexer
-from exprlang._syntax.sheet import lexer as sheet_lexer
 from exprlang._syntax.submission import Submission
-from exprlang._syntax.tokens import after_sign
 
 
 class CallRenaming:
@@ -20,16 +26,13 @@ class CallRenaming:
         self._renaming, self._context, self._limits = renaming, context, limits
 
     def edits(self, parsed: Node | Submission) -> list[Edit]:
-        renaming, source, new = self._renaming, self._renaming.source, self._renaming.new
+        renaming, new = self._renaming, self._renaming.new
         self._require_free_name()
         self._wanted = _reading(parsed, renaming.old)
         if not (uses := self.uses(parsed)):
             return []
         require_room(renaming, uses, self._limits)
-        if self._context.syntax is PYTHON:
-            tokens = list(python_lexer.tokenize(source, self._limits))
-        else:
-            tokens = list(sheet_lexer.tokenize(source, after_sign(source), self._limits))
+        tokens = tokens_of(self._context, self._limits)
         names = {use.start: tokens_within(tokens, use)[0] for use in uses}
         edits = {start: Edit(start, name.end, new) for start, name in names.items()}
         if self._context.syntax is PYTHON:

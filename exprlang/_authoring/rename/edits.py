@@ -5,12 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from exprlang._analysis.context import Context
 from exprlang._authoring.spelling import python_field, python_text
 from exprlang._core.errors import InvalidFormula
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.limits import Limits
 from exprlang._core.tree import Stretch
-from exprlang._syntax.tokens import Token
+from exprlang._syntax.hints.wording import PYTHON
+from exprlang._syntax.python import lexer as python_lexer
+from exprlang._syntax.sheet import lexer as sheet_lexer
+from exprlang._syntax.tokens import Token, after_sign
 
 BY_HAND = "change this formula by hand"
 
@@ -76,6 +80,12 @@ def require_room(renaming: Renaming, uses: list[Use], limits: Limits) -> None:
     """Before the text is built, as a long name in many places could fill the memory."""
     if len(uses) * len(renaming.new) > limits.source_bytes:
         raise renaming.refusal("the formula would be too long", "choose a shorter name", uses[0][:2])
+
+
+def tokens_of(context: Context, limits: Limits) -> list[Token]:
+    if context.syntax is PYTHON:
+        return list(python_lexer.tokenize(context.source, limits))
+    return list(sheet_lexer.tokenize(context.source, after_sign(context.source), limits))
 
 
 def tokens_within(tokens: list[Token], use: Use) -> list[Token]:

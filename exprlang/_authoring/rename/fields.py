@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from exprlang._analysis.context import Context
-from exprlang._authoring.rename.edits import Edit, Renaming, Use, python_edits, require_room, tokens_within
+from exprlang._authoring.rename.edits import Edit, Renaming, Use, python_edits, require_room, tokens_of, tokens_within
 from exprlang._authoring.spelling import sheet_column, sheet_field, sheet_path
 from exprlang._core.limits import Limits
 from exprlang._core.tree import (
@@ -23,10 +23,9 @@ from exprlang._core.tree import (
 from exprlang._library.python import FUNCTIONS
 from exprlang._pipeline import setting_of
 from exprlang._syntax.hints.wording import PYTHON, sheet_text
-from exprlang._syntax.python import lexer as python_lexer
 from exprlang._syntax.sheet import lexer as sheet_lexer
 from exprlang._syntax.submission import Submission
-from exprlang._syntax.tokens import Token, after_sign
+from exprlang._syntax.tokens import Token
 
 
 class FieldRenaming:
@@ -74,7 +73,7 @@ def _submission_edits(renaming: Renaming, submission: Submission, context: Conte
 
     if renaming.old not in submission.mentions:
         return []
-    tokens = list(python_lexer.tokenize(renaming.source, limits))
+    tokens = tokens_of(context, limits)
     if renaming.new in submission.mentions:
         named = ((token.start, token.end) for token in tokens if token.value == renaming.new)
         raise renaming.taken(submission.fields.get(renaming.new) or next(named, submission.stretch))
@@ -87,7 +86,7 @@ def _submission_edits(renaming: Renaming, submission: Submission, context: Conte
 
 
 def _tree_edits(renaming: Renaming, root: Node, context: Context, limits: Limits) -> list[Edit]:
-    source, old, new = renaming.source, renaming.old, renaming.new
+    old, new = renaming.old, renaming.new
     fields = [(node, hidden) for node, hidden in _scoped(root, old, new, context) if isinstance(node, Field)]
     # A named LAMBDA is written out at each of its calls, so one place may be met in several scopes.
     found = sorted(Use(node.start, node.end, not hidden) for node, hidden in fields if node.name == old)
@@ -97,9 +96,9 @@ def _tree_edits(renaming: Renaming, root: Node, context: Context, limits: Limits
     if rival := next((node for node, _ in fields if node.name == new), None):
         raise renaming.taken((rival.start, rival.end))
     require_room(renaming, uses, limits)
+    tokens = tokens_of(context, limits)
     if context.syntax is PYTHON:
-        return list(python_edits(renaming, list(python_lexer.tokenize(source, limits)), uses))
-    tokens = list(sheet_lexer.tokenize(source, after_sign(source), limits))
+        return list(python_edits(renaming, tokens, uses))
     if _names_a_lambdas_own(tokens, new):
         uses = [use._replace(may_be_bare=False) for use in uses]
     return [_sheet_edit(renaming, use, tokens_within(tokens, use), context) for use in uses]

@@ -8,17 +8,24 @@ from exprlang._analysis.context import Context
 from exprlang._analysis.holdings import Path, is_position
 from exprlang._analysis.paths import KeyRead, Trace
 from exprlang._authoring.flows import traceable
-from exprlang._authoring.rename.edits import BY_HAND, Edit, Renaming, Use, python_edits, require_room, tokens_within
+from exprlang._authoring.rename.edits import (
+    BY_HAND,
+    Edit,
+    Renaming,
+    Use,
+    python_edits,
+    require_room,
+    tokens_of,
+    tokens_within,
+)
 from exprlang._authoring.spelling import python_text, sheet_path
 from exprlang._core.errors.quoting import is_python_name, shorten
 from exprlang._core.limits import Limits
 from exprlang._core.tree import Field, HostCall, Inlined, Located, Node, Stretch, rewrite, walk
 from exprlang._schema.annotations import field_type, optional_steps
 from exprlang._syntax.hints.wording import PYTHON, sheet_text
-from exprlang._syntax.python import lexer as python_lexer
-from exprlang._syntax.sheet import lexer as sheet_lexer
 from exprlang._syntax.submission import Submission
-from exprlang._syntax.tokens import Token, after_sign
+from exprlang._syntax.tokens import Token
 
 _Site = tuple[int, int, int]
 """A stretch of the text, and a place among the keys that are written there."""
@@ -56,11 +63,10 @@ class KeyRenaming:
         uses = [Use(*_stretch(read.at), may_be_bare=False) for read in reads.values()]
         require_room(renaming, uses, self._limits)
         self._wanted = self._reading(before, lambda read: renaming.new if _site(read) in sites else read.key)
+        tokens = tokens_of(self._context, self._limits)
         if self._context.syntax is PYTHON:
-            tokens = list(python_lexer.tokenize(renaming.source, self._limits))
             write = lambda use, quotes: self._in_python(reads[use.start], tokens, quotes)  # noqa: E731
             return list(python_edits(renaming, tokens, uses, write))
-        tokens = list(sheet_lexer.tokenize(renaming.source, after_sign(renaming.source), self._limits))
         return [self._in_sheet(reads[use.start], tokens_within(tokens, use)[0]) for use in uses]
 
     def reads_alike(self, parsed: Node | Submission) -> bool:
