@@ -116,6 +116,7 @@ def accepted(marked, label):
         ("={order.c|.country}", "customer", "={order.customer.country}"),
         ("=order.customer.|", "Full Name", "={order.customer.Full Name}"),
         ("=SUM({lines.parts.|})", "qty", "=SUM({lines.parts.qty})"),
+        ('=GET(order, "cu|', "customer", '=GET(order, "customer"'),
         ("={lines.0.|", "qty", "={lines.0.qty}"),
         ("=LET(Net, 1, ne|", "Net", "=LET(Net, 1, Net"),
         ("=LET(PRICE, 1, pri|", "price", "=LET(PRICE, 1, {price}"),
@@ -136,6 +137,7 @@ def test_accepting_a_suggestion(marked, label, result):
         *['f"pri|"', 'f"|{price}"', 'f"{{pri|', 'f"{price:p|}"', 'f"{price!r|}"', 'f"{price}|"', 'price == "|'],
         *["[1 for pri|", "[1 for a, pri|", "price.|", 'unknown["|', 'lines["|', '["|', 'get(order, "total", "|'],
         *['="pri|', '="a""pri|"', "=12|", "=#N|", "={1,|", "|=price", "=LET(pri|", "=price |", "={price}|"],
+        *['=GET("|', '=GET(, "|', '=GET(order, "a", "|', '=LEFT(order, "|'],
     ],
 )
 def test_nothing_is_offered(marked):

@@ -11,6 +11,7 @@ from exprlang._authoring.spelling import sheet_column, sheet_field, sheet_path
 from exprlang._authoring.suggestion import Suggestion
 from exprlang._core.errors.exceptions import Mismatch
 from exprlang._core.limits import Limits
+from exprlang._core.parameters import Role
 from exprlang._core.tree import Node
 from exprlang._core.types import ANY, Type
 from exprlang._library.sheet import SHEET_FUNCTIONS
@@ -125,12 +126,23 @@ class SheetCompletion:
         draft, here = self._draft, self._here
         if draft.kind(here - 1) != "(" or draft.name(here - 2).upper() != "FIELD":
             self._compared(target)
+            self._key_argument(target)
             return
         closer = _CLOSER.match(draft.source, target.end)
         target = Target(target.typed, draft.pieces[here - 2].start, closer.end() if closer else target.end)
         for name in matching(target, self._offers.fields):
             insert = f"{draft.name(here - 2)}({sheet_text(name)})"
             self._offers.add(target, name, "field", insert, self._offers.field_type(name))
+
+    def _key_argument(self, target: Target) -> None:
+        """As in `GET(order, "`."""
+        draft, bracket = self._draft, self._draft.parents[self._here]
+        function = None if bracket == TOP else SHEET_FUNCTIONS.get(function_name(draft.name(bracket - 1)))
+        if function and Role.KEY in function.roles(1):
+            record, *others = draft.split(bracket, ",", ";")
+            keys = members(self._type_if_cheap(record)) if others[:1] == [[self._here]] else {}
+            for key in matching(target, keys):
+                self._offers.add(target, key, "key", sheet_text(key), keys[key])
 
     def _compared(self, target: Target) -> None:
         draft, here, bracket = self._draft, self._here, self._draft.parents[self._here]
