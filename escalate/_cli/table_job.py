@@ -22,11 +22,14 @@ from escalate._tables.computing.failures import Failures
 from escalate._tables.computing.rows import Computation
 from escalate._tables.computing.sorting import limit_blocks, sort_blocks
 from escalate._tables.definitions import Formulas, Named, Source, in_written_order
+from escalate._tables.errors import quoted
 from escalate._tables.formulas.aggregates import AggregateWatch
+from escalate._tables.formulas.constants import require_own_names, with_constants
 from escalate._tables.formulas.inputs import fields_read, match_names
 from escalate._tables.formulas.levels import require_used, split_report
 from escalate._tables.formulas.names import require_known
-from escalate._tables.reading import Block, open_table
+from escalate._tables.lookups.loading import Lookups
+from escalate._tables.reading import Block, Table, open_table
 from escalate._tables.reading.origin import status_of
 from escalate._tables.writing import Layout, in_place, needs_values, write_table
 from escalate._tables.writing.files import require_writable
@@ -49,7 +52,7 @@ class Job:
         computing: Computing,
         reading: Reading,
         writing: Writing,
-        later: Iterable[Source],
+        later: Sequence[Source],
         is_report: bool,
     ) -> None:
         self._writing, self._format = writing, writing.checked_format()
@@ -61,15 +64,19 @@ class Job:
             require_writable(writing.path)
         self._progress = Progress()
         stack.callback(self._progress.stop)
-        self.table = stack.enter_context(open_table(path, reading.options(decimal=formulas.setting.decimal)))
+        options = reading.options(decimal=formulas.setting.decimal)
+        self.table = stack.enter_context(open_table(path, options))
         self.is_in_place = writing.path is not None and self.table.origin.is_at(writing.path)
-        self._require_safe_output()
+        require_own_names(formulas, self.table.columns)
+        lookups = Lookups(stack, self.table, options)
+        self._require_safe_output(lookups.open(formulas))
         started = datetime.now(UTC)  # Every row has the same `today()`, though the run may pass midnight.
-        engine = stack.enter_context(
-            computing.open_engine(Environment(**formulas.setting.options, clock=lambda: started))
-        )
+        environment = Environment(**formulas.setting.options, clock=lambda: started)
+        engine = with_constants(stack.enter_context(computing.open_engine(environment)), formulas.setting)
         names = [*formulas.names(self.table.columns), *(each.text for each in writing.sort_names)]
         match_names(self.table, [*formulas.sources, *(("", each) for each in later)], names, engine)
+        engine = lookups.load(engine, formulas, later)
+        tell(*(f"note: {line}" for line in lookups.notes))
         reads = partial(fields_read, evaluator=engine)
         self._formulas, self.of_groups = split_report(formulas, reads) if is_report else (formulas, Formulas())
         self.rows = Computation(engine, self.table.names, self._formulas)
@@ -170,7 +177,16 @@ class Job:
             self._progress.stop()
         write_table(writing.path, self._format, layout, blocks, raw=writing.raw, table=self.table)
 
-    def _require_safe_output(self) -> None:
+    def _require_safe_output(self, lookups: Mapping[str, Table]) -> None:
+        for name, table in () if self.is_in_place else lookups.items():  # A table may be joined to itself.
+            if self._writing.path and table.origin.is_at(self._writing.path):
+                raise UsageError(
+                    f"-o names {self._writing.path}, which is the lookup {quoted(name)}", "give another name"
+                )
+            if self._writing.path is None and table.origin.is_file(status_of(sys.stdout)):
+                raise UsageError(
+                    f"standard output is the lookup {quoted(name)}, {table.name}", "name the output with -o"
+                )
         if self._writing.path is None and self.table.origin.is_file(status_of(sys.stdout)):
             raise UsageError(f"standard output is the input, {self.table.name}", "name the output with -o")
         if self.is_in_place:
@@ -193,7 +209,7 @@ def open_job(
     computing: Computing,
     reading: Reading,
     writing: Writing,
-    later: Iterable[Source] = (),
+    later: Sequence[Source] = (),
     *,
     is_report: bool = False,
 ) -> Iterator[Job]:

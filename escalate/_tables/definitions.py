@@ -6,8 +6,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
+from escalate._tables.options import ReadOptions
 from exprlang import Formula, FormulaError
 from exprlang._bridge.formulas import Evaluator
 from exprlang._bridge.sets import field_label
@@ -45,6 +47,24 @@ Named = tuple[str, Source, Formula]
 """The name is empty for a formula that no other can use."""
 
 
+@dataclass(frozen=True, slots=True)
+class Constant:
+    source: Source
+    """Its text is the name, and so in a lookup."""
+    value: object
+    exact: object
+    """With its fractions as they were written, for `decimal`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    source: Source
+    path: Path
+    options: ReadOptions
+    advice: str
+    """How to give it an option, where it was written."""
+
+
 class Missing(StrEnum):
     ERROR = "error"
     NONE = "none"
@@ -58,10 +78,13 @@ class Setting:
     dots: bool = False
     missing: Missing | None = None
     timezone: str | None = None
+    constants: Mapping[str, Constant | Lookup] = field(default_factory=dict)
+    named: Mapping[str, Source] = field(default_factory=dict)
+    """The named formulas, by their headings."""
 
     @property
     def options(self) -> dict[str, Any]:
-        """As an `Environment` takes them."""
+        """As an `Environment` takes them, but for the constants and the named formulas."""
         missing, timezone = str(self.missing or Missing.ERROR), self.timezone or "UTC"
         return {"decimal": self.decimal, "dots": self.dots, "missing": missing, "timezone": timezone}
 
@@ -71,6 +94,8 @@ class Setting:
             dots=self.dots or other.dots,
             missing=other.missing or self.missing,
             timezone=other.timezone or self.timezone,
+            constants={**self.constants, **other.constants},
+            named={**self.named, **other.named},
         )
 
 
@@ -89,6 +114,10 @@ class Formulas:
     order: Sequence[Source] = ()
     partition: Sequence[Source] = ()
     setting: Setting = Setting()
+
+    @property
+    def lookups(self) -> dict[str, Lookup]:
+        return {name: each for name, each in self.setting.constants.items() if isinstance(each, Lookup)}
 
     @property
     def keys(self) -> list[Source]:

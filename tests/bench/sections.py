@@ -23,6 +23,7 @@ from tests.bench.report import Figure, table
 from tests.bench.sandboxes import sandboxes
 from tests.bench.tables import tables
 from tests.bench.timing import Entrant, calls, race
+from tests.bench.windows import windows
 from tests.bench.workloads import CORE, DECLARED, FLAT, SHEET, WrongResult
 
 _MANY_ROWS = 1_000_000
@@ -207,6 +208,6 @@ SECTIONS = {
     each.__name__: each
     for each in (
         *(core, declared, cached, tenants, first, many, wide, beyond, startup),
-        *(everyday, dots, sheet, tables, memory, bounds, sandboxes),
+        *(everyday, dots, sheet, tables, windows, memory, bounds, sandboxes),
     )
 }

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.bench import beyond, tables
+from tests.bench import beyond, tables, windows
 from tests.bench.everyday import DOTTED, EVERYDAY
 from tests.bench.report import Figure
 from tests.bench.workloads import CORE, DECLARED, RECORDS, SHEET, WrongResult
@@ -43,3 +43,9 @@ def test_the_command_and_the_loop_write_the_same_table_and_a_difference_is_notic
 def test_a_figure_is_missed_only_beyond_its_target():
     assert [Figure("", value, "", at_most=2).missed for value in (1, 2, 3)] == [False, False, True]
     assert [Figure("", value, "", at_least=2).missed for value in (1, 2, 3)] == [True, False, False]
+
+
+def test_a_running_total_is_checked(tmp_path):
+    assert windows.running_total(tmp_path, 50, turns=1).cpu_seconds > 0
+    with pytest.raises(WrongResult):
+        windows.running_total(tmp_path, 50, turns=1, formula="qty")

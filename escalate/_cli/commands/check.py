@@ -18,10 +18,13 @@ from escalate._cli.output.findings import Checked, findings_document, findings_l
 from escalate._cli.output.messages import ExitCode, UsageError, complain, reported, tell
 from escalate._tables.definitions import BadFormula, Formulas, Setting, Source
 from escalate._tables.errors import TableError
-from escalate._tables.formulas.checking import Entry, check_file
+from escalate._tables.formulas.checking import Entry, check_file, check_named
 from escalate._tables.formulas.column_types import column_types
+from escalate._tables.formulas.constants import require_own_names, with_constants
 from escalate._tables.formulas.files import load_formulas, load_rules
+from escalate._tables.formulas.inputs import match_names
 from escalate._tables.formulas.places import Places
+from escalate._tables.lookups.loading import Lookups
 from escalate._tables.reading import Table, open_table
 from exprlang._bridge.formulas import Evaluator
 
@@ -97,18 +100,29 @@ class _Fields:
     def __init__(self, stack: ExitStack, table: Path | None, reading: Reading, schema: Path | None) -> None:
         self._declared = _read_schema(schema) if schema else None
         self._table: Table | None = None
+        options = reading.options(decimal=False)
         if table:
-            self._table = stack.enter_context(open_table(table, reading.options(decimal=False)))
+            self._table = stack.enter_context(open_table(table, options))
+        self._lookups = Lookups(stack, self._table, options)
 
     def declare(
         self, evaluator: Evaluator, formulas: Formulas, others: Sequence[Source]
-    ) -> tuple[Evaluator, BadFormula | None]:
-        evaluator = evaluator._replace(**formulas.setting.options)
+    ) -> tuple[Evaluator, list[BadFormula]]:
+        """`evaluator` has the constants, and here gets the rows of its lookups too."""
+        if self._table:
+            require_own_names(formulas, self._table.columns)
+            match_names(self._table, [*formulas.sources, *(("", each) for each in others)], (), evaluator)
+        else:
+            schema = evaluator._replace(constants={}, formulas={}, fields=self._declared)._env._schema
+            require_own_names(formulas, schema.names if schema else (), "field")
+        mistakes: list[BadFormula] = []
+        evaluator = self._lookups.load(evaluator, formulas, others, on_mistake=mistakes.append)
+        tell(*(f"note: {line}" for line in self._lookups.notes))
         if self._table is None:
-            return evaluator._replace(fields=self._declared), None
+            return evaluator._replace(fields=self._declared), mistakes
         types, mistake = column_types(self._table, formulas, others, evaluator)
         tell(*(f"note: {line}" for line in self._table.notes_on_names()))
-        return evaluator._replace(fields=types), mistake
+        return evaluator._replace(fields=types), [*mistakes, mistake] if mistake else mistakes
 
 
 class _Checker:
@@ -118,26 +132,32 @@ class _Checker:
     def check(self, target: str | Path) -> Checked:
         if isinstance(target, str):
             source = Source(target, "formula")
-            evaluator, mistake = self._fields.declare(self._evaluator, Formulas(setting=self._setting), [source])
+            evaluator = with_constants(self._evaluator._replace(**self._setting.options), self._setting)
+            evaluator, mistakes = self._fields.declare(evaluator, Formulas(setting=self._setting), [source])
             result = Checked(None, {(): Entry(source, evaluator._analyse(target, known={}, strict=True))})
         else:
             try:
-                result, mistake = self._check_file(target)
+                result, mistakes = self._check_file(target)
             except TableError as failure:
                 return Checked(target, {}, failure=failure)
-        for entry in result.entries.values() if mistake else ():
-            if mistake and entry.source.place == mistake.place:
-                entry.add(mistake.error)
+        by_place = {entry.source.place: entry for entry in result.entries.values()} if mistakes else {}
+        for mistake in mistakes:
+            if mistake.place in by_place:
+                by_place[mistake.place].add(mistake.error)
         return result
 
-    def _check_file(self, path: Path) -> tuple[Checked, BadFormula | None]:
+    def _check_file(self, path: Path) -> tuple[Checked, list[BadFormula]]:
         places = Places(path)
         loaded = load_rules(path) if places.has_rules else None
         formulas, rules = (loaded.formulas, loaded.rules) if loaded else (load_formulas(path), ())
-        formulas = replace(formulas, setting=formulas.setting.overlaid(self._setting))
+        setting = formulas.setting.overlaid(self._setting)
+        evaluator = self._evaluator._replace(**setting.options)
+        named, setting = check_named(setting, evaluator)
+        formulas = replace(formulas, setting=setting)
         of_rules = [source for rule in rules for source in rule.sources]
-        evaluator, mistake = self._fields.declare(self._evaluator, formulas, of_rules)
-        return Checked(path, check_file(formulas, rules, evaluator, is_report=self._is_report), places), mistake
+        evaluator, mistakes = self._fields.declare(with_constants(evaluator, setting), formulas, of_rules)
+        entries = check_file(formulas, rules, evaluator, is_report=self._is_report)
+        return Checked(path, named | entries, places), mistakes
 
 
 def _read_schema(path: Path) -> Any:

@@ -9,7 +9,6 @@ from escalate._cli.output.messages import reported
 from escalate._json.tagged import to_json
 from escalate._tables.definitions import Missing
 from escalate._tables.writing import cell_text
-from exprlang import Environment
 from exprlang._bridge.quoting import printable
 
 
@@ -26,10 +25,9 @@ def evaluate(
     Example: exprlang eval 'price * qty' --set price=2.5 --set qty=4
     """
     with reported():
-        setting, fields = language.setting(), read_fields(row, assignments, decimal=language.decimal)
-        declared = None if setting.missing is Missing.NONE else list(fields)
-        with language.open_engine(Environment(fields=declared, **setting.options)) as engine:
-            value = engine.evaluate(formula, fields)
+        fields = read_fields(row, assignments, decimal=language.decimal)
+        with language.for_one_row(formula, fields, declared=language.missing is not Missing.NONE) as evaluator:
+            value = evaluator.compile(formula).evaluate(fields)
         text = to_json(value).decode() if as_json else _show(value)
         print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text)
 

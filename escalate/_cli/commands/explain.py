@@ -9,7 +9,6 @@ from escalate._cli.options.row import FormulaArgument, RowOption, SetOption, rea
 from escalate._cli.options.shared import JsonOption
 from escalate._cli.output.messages import ExitCode, reported
 from escalate._json.documents import explanation_document
-from exprlang import Environment
 
 
 def explain(
@@ -27,8 +26,8 @@ def explain(
     with reported():
         fields = read_fields(row, assignments, decimal=language.decimal)
         # Fields are not declared, so a branch that is skipped may read some that were not given.
-        with language.open_engine(Environment(**language.setting().options)) as engine:
-            explanation = engine.compile(formula).explain(fields)
+        with language.for_one_row(formula, fields, declared=False) as evaluator:
+            explanation = evaluator.compile(formula).explain(fields)
         print(json.dumps(explanation_document(explanation)) if as_json else explanation)
     if explanation.error:
         raise typer.Exit(ExitCode.FORMULA)

@@ -1,15 +1,12 @@
 """The options that settle how a table is read. Messages name them all, so a command that reads one takes them all."""
 
-import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from escalate._cli.output.messages import UsageError
-from escalate._tables.errors import quoted
-from escalate._tables.options import DateOrder, Format, Quotes, ReadOptions
+from escalate._tables.options import DateOrder, Format, Quotes, ReadOptions, header_rows
 
 TableArgument = Annotated[
     Path, typer.Argument(metavar="TABLE", help="A CSV, TSV, JSON, JSON Lines or xlsx file, or - for standard input.")
@@ -47,12 +44,5 @@ class Reading:
     text: Annotated[list[str] | None, _option("--text", "COLUMN", "Read this column as text. Repeatable.")] = None
 
     def options(self, *, decimal: bool) -> ReadOptions:
-        return ReadOptions(**asdict(self) | self._header_rows(), decimal=decimal)
-
-    def _header_rows(self) -> dict[str, Any]:
-        if self.header_row is None:
-            return {}
-        found = re.fullmatch(r"\s*([-+]?\d{1,18})(?:\s*-\s*(\d{1,18}))?\s*", self.header_row)
-        if not found or int(found[2] or found[1]) < int(found[1]):
-            raise UsageError(f"--header-row cannot be {quoted(self.header_row)}", "give a row such as 3, or rows: 1-2")
-        return {"header_row": int(found[1]), "last_header_row": int(found[2] or found[1])}
+        rows = {} if self.header_row is None else header_rows(self.header_row)
+        return ReadOptions(**asdict(self) | rows, decimal=decimal)

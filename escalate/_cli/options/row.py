@@ -28,7 +28,7 @@ RowOption = Annotated[str | None, typer.Option("--row", metavar="JSON", help="Fi
 
 def read_fields(row: str | None, assignments: list[str] | None, *, decimal: bool) -> dict[str, object]:
     fields = {} if row is None else _read_row(row)
-    fields.update(_read_assignment(assignment, decimal) for assignment in assignments or [])
+    fields.update(read_assignment(assignment, decimal, "--set") for assignment in assignments or [])
     return fields
 
 
@@ -40,12 +40,12 @@ def _read_row(text: str) -> dict[str, object]:
     return row
 
 
-def _read_assignment(assignment: str, decimal: bool) -> tuple[str, object]:
+def read_assignment(assignment: str, decimal: bool, option: str) -> tuple[str, object]:
     name, equals, text = assignment.partition("=")
     name = name.strip()
     if not equals or not name:
-        raise UsageError(f"--set needs NAME=VALUE, but got {quoted(assignment)}", "write it as --set price=2.5")
-    as_text = f"""for text, add double quotes: --set '{name}="…"'"""
+        raise UsageError(f"{option} needs NAME=VALUE, but got {quoted(assignment)}", f"write it as {option} price=2.5")
+    as_text = f"""for text, add double quotes: {option} '{name}="…"'"""
     if text.startswith(("[", "{", '"')) or text == "null":
         return name, _read_json(text, f"the value of {quoted(name)}", as_text)
     try:

@@ -7,6 +7,8 @@ import typer
 from escalate import Engine
 from escalate._cli.output.messages import UsageError
 from escalate._sandboxes import is_url, kinds
+from escalate._tables.errors import TableError
+from escalate._tables.formulas.zones import require_zone
 from exprlang import Environment
 
 DEFAULT_SANDBOX = kinds.DEFAULT
@@ -44,6 +46,6 @@ def open_engine(environment: Environment, sandbox: str, modules: list[str] | Non
 
 def require_timezone(name: str) -> None:
     try:
-        Environment(timezone=name)
-    except ValueError as error:
-        raise UsageError(f"--timezone: {error}") from None
+        require_zone(name)
+    except TableError as error:
+        raise UsageError(f"--timezone: {error}", error.hint) from None

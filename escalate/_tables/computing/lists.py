@@ -21,8 +21,12 @@ def evaluate_on_lists(summary: Summary, name: str, scopes: Sequence[dict[str, An
         places = {_rounded_up(max(sizes, default=0)): range(len(scopes))}
     outcomes: list[Any] = [None] * len(scopes)
     for size, members in places.items():
-        formula = summary._figures_for(size).formulas[name]
-        given = formula.evaluate_many(map(scopes.__getitem__, members), return_errors=True)
+        figures = summary._figures_for(size).formulas
+        formula = figures[name]
+        # The scopes lack a total that is a figure of the summary.
+        lacking = [each for each in formula._reads if each in figures and scopes and each not in scopes[0]]
+        totals = {each: figures[each].evaluate() for each in lacking}
+        given = formula.evaluate_many((scopes[at] | totals for at in members), return_errors=True)
         for place, outcome in zip(members, given, strict=True):
             outcomes[place] = outcome
     return outcomes

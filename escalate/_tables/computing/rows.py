@@ -103,13 +103,14 @@ class Computation:
         evaluator = self.evaluator._replace(fields=[*names, *sources])
         reads = {name for source in sources.values() for name in source.compile(evaluator)._reads}
         given = [name for name in self._total_sources if name in reads and name not in sources and name not in by]
-        # A name that a summary does not compute is a column there, so it computes each total by asking for it.
-        asking = {name: f"_total({index})" for index, name in enumerate(given)}
-        evaluator = self.evaluator._replace(fields=names)
-        if given:
-            evaluator = evaluator._replace(functions={"_total": lambda index: self.totals[given[index]]})
+        # A constant's name has no dot, so such a total is a figure that reads a constant with another name.
+        dotless = {name: name.replace(".", "\uffff") for name in given}
+        figures = {name: f"field({other!r})" for name, other in dotless.items() if other != name}
+        constants = {**self.evaluator._env._constants, **{dotless[name]: self.totals.get(name) for name in given}}
+        fields = [name for name in names if name not in constants]
         with placed(sources):
-            return Summary(asking | texts(sources), by=by, evaluator=evaluator)
+            evaluator = self.evaluator._replace(fields=fields, constants=constants)
+            return Summary(figures | texts(sources), by=by, evaluator=evaluator)
 
     def sliced(self, blocks: Iterable[Block], later: Iterable[tuple[Source, Formula]] = ()) -> Iterable[Block]:
         """A guest bounds what it gives back, and costs too much to be started for a few rows."""

@@ -5,8 +5,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from escalate._tables.definitions import Formulas, RuleSource, Source, ordering_of, texts, unlabelled
+from escalate._tables.definitions import (
+    BadFormula,
+    Formulas,
+    RuleSource,
+    Setting,
+    Source,
+    ordering_of,
+    texts,
+    unlabelled,
+)
 from escalate._tables.errors import quoted
+from escalate._tables.formulas.constants import with_constants
 from escalate._tables.formulas.files import NAME_LISTS, Key
 from escalate._tables.formulas.inputs import fields_read
 from escalate._tables.formulas.levels import split_report
@@ -18,6 +28,7 @@ from exprlang._bridge.sets import Dependencies, Reads, cycle_error, field_label
 from exprlang._bridge.types import ANY
 
 _MOST_MISTAKES = 100
+_UNKNOWN = "=NA()"  # Stands for a formula with a mistake, and has no type that could make another.
 
 
 @dataclass(slots=True)
@@ -44,6 +55,24 @@ def check_file(
     if not as_report and not rules and evaluator._env._schema and _mistakes(entries):
         return min(entries, _Checking(formulas, evaluator, True).entries(rules), key=_mistakes)
     return entries
+
+
+def check_named(setting: Setting, evaluator: Evaluator) -> tuple[dict[Key, Entry], Setting]:
+    """An environment stops at the first mistake, so each is taken out to find the next. Also gives what is left."""
+    entries = {heading: Entry(source, Analysis("fast", ANY, (), {})) for heading, source in setting.named.items()}
+    headings = {source.label: heading for heading, source in setting.named.items()}
+    standing = dict(setting.named)
+    for _ in range(_MOST_MISTAKES):
+        try:
+            with_constants(evaluator, replace(setting, named=standing))
+            break
+        except BadFormula as bad:
+            heading = headings[bad.error._origin or ""]
+            entries[heading].add(bad.error)
+            standing[heading] = replace(standing[heading], text=_UNKNOWN)
+    else:
+        standing = {heading: replace(source, text=_UNKNOWN) for heading, source in standing.items()}
+    return {("formulas", heading): entry for heading, entry in entries.items()}, replace(setting, named=standing)
 
 
 def _mistakes(entries: Mapping[Key, Entry]) -> int:

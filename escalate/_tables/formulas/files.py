@@ -5,11 +5,16 @@ import tomllib
 from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
+from decimal import Decimal
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from escalate._tables.definitions import Formulas, Missing, Rules, RuleSource, Setting, Source
+from escalate._tables.definitions import Constant, Formulas, Lookup, Missing, Rules, RuleSource, Setting, Source
 from escalate._tables.errors import TableError, quoted
+from escalate._tables.formulas.constants import require_plain_name
+from escalate._tables.formulas.zones import require_zone
+from escalate._tables.options import read_options
 from exprlang import Environment
 from exprlang._bridge.quoting import did_you_mean, shorten
 
@@ -17,8 +22,9 @@ VERSION = 1
 _MOST_BYTES = 4 << 20
 NAME_LISTS = ("by", "pivot", "order", "partition")
 _SETTINGS = ("version", "decimal", "dots", "missing", "timezone")
-_FORMULAS_KEYS = (*_SETTINGS, "where", *NAME_LISTS, "fields", "totals", "derive", "windows")
-_RULES_KEYS = (*_SETTINGS, "fields", "rules")
+_SHARED_TABLES = {"constants": "VAT = 0.19", "lookups": 'Rates = "rates.csv"', "formulas": "\"double(x)\" = 'x * 2'"}
+_FORMULAS_KEYS = (*_SETTINGS, "where", *NAME_LISTS, "fields", "totals", "derive", "windows", *_SHARED_TABLES)
+_RULES_KEYS = (*_SETTINGS, "fields", "rules", *_SHARED_TABLES)
 _RULE_KEYS = ("name", "when", "then")
 _QUOTING = """write each formula in single quotes, as in net = 'price * qty', and a name with spaces in double quotes"""
 
@@ -96,20 +102,78 @@ def _setting(file: "_File") -> Setting:
         if not isinstance(timezone, str):
             raise file.error(("timezone",), "`timezone` must be a zone's name", 'write timezone = "Europe/Berlin"')
         try:
-            Environment(timezone=timezone)
-        except ValueError as error:
-            raise file.error(("timezone",), str(error), None) from None
+            require_zone(timezone)
+        except TableError as error:
+            raise file.error(("timezone",), str(error), error.hint) from None
     return Setting(
         decimal=_is_on(file, "decimal"),
         dots=_is_on(file, "dots"),
         missing=Missing(missing) if missing else None,
         timezone=timezone,
+        constants=_constants(file),
+        named=_named(file),
     )
+
+
+def _shared_table(file: "_File", key: str) -> dict[str, Any]:
+    table = file.content.get(key, {})
+    if not isinstance(table, dict):
+        raise file.error((key,), f"`{key}` must be a table", f"write [{key}], then lines such as {_SHARED_TABLES[key]}")
+    for name in table:
+        if name in (*_SETTINGS, "where", *NAME_LISTS):
+            problem = f"`{name}` stands under [{key}], where it would be no setting"
+            raise file.error((key, name), problem, "move it above every [heading], or choose another name")
+    return table
+
+
+def _constants(file: "_File") -> dict[str, Constant | Lookup]:
+    found: dict[str, Constant | Lookup] = {}
+    for table in ("constants", "lookups"):
+        for name, value in _shared_table(file, table).items():
+            source = Source(name, f"{table[:-1]} {quoted(name)}", partial(file.place, (table, name)))
+            require_plain_name(source)
+            if name in found:
+                raise file.error((table, name), f"a constant is already named {quoted(name)}", "rename one of them")
+            is_lookup = table == "lookups"
+            found[name] = _lookup(file, source) if is_lookup else Constant(source, value, file.exact[table][name])
+    return found
+
+
+def _lookup(file: "_File", source: Source) -> Lookup:
+    key = ("lookups", source.text)
+    options = dict(given) if isinstance(given := file.at(key), dict) else {"file": given}
+    name = options.pop("file", None)
+    example = f'{source.text} = {{ file = "…", dates = "dmy" }}'
+    if not isinstance(name, str) or not name.strip() or "\0" in name:
+        raise file.error(key, f"{source.label} needs a file's name", f'write {source.text} = "rates.csv", or {example}')
+    try:
+        reading = read_options(options, str)
+    except TableError as error:
+        raise file.error(key, f"{source.label}: {error}", error.hint) from None
+    path = file.path.parent / name
+    advice = f"a lookup's options are keys, as in {example}"
+    return Lookup(source, path.absolute() if str(path) == "-" else path, reading, advice)
+
+
+def _named(file: "_File") -> dict[str, Source]:
+    found: dict[str, Source] = {}
+    names = set()
+    for heading in _shared_table(file, "formulas"):
+        key, name = ("formulas", heading), heading.partition("(")[0].strip()
+        try:
+            Environment(formulas={heading: "0"})
+        except ValueError as error:
+            raise file.error(key, str(error), f"write it as {_SHARED_TABLES['formulas']}") from None
+        if name in names:
+            raise file.error(key, f"two formulas are named {quoted(name)}", "give each its own name")
+        names.add(name)
+        found[heading] = file.formula(key, f"formula {quoted(name)}")
+    return found
 
 
 class _File:
     def __init__(self, path: Path) -> None:
-        self._path, self._text = path, read_text(path)
+        self.path, self._text = path, read_text(path)
         try:
             self.content = tomllib.loads(self._text)
         except ValueError as error:
@@ -123,6 +187,11 @@ class _File:
         if version > VERSION:
             problem = f"the file is of version {version}, but this exprlang reads only version {VERSION}"
             raise self.error(("version",), problem, "upgrade exprlang")
+
+    @cached_property
+    def exact(self) -> dict[str, Any]:
+        """The content with fractions as they were written."""
+        return tomllib.loads(self._text, parse_float=Decimal)
 
     def at(self, key: Key) -> Any:
         return look_up(self.content, key)
@@ -170,7 +239,7 @@ class _File:
                     return look_up(tomllib.loads("".join(lines[:end])), key) is not None
             return True
 
-        return f"{self._path}, line {bisect_left(range(len(lines)), True, key=has_key)}"
+        return f"{self.path}, line {bisect_left(range(len(lines)), True, key=has_key)}"
 
 
 def read_text(path: Path) -> str:

@@ -19,6 +19,10 @@ def require_known(names: Iterable[Source], known: Collection[str]) -> None:
     for name in names:
         if name.text not in known:
             hint = did_you_mean(name.text, known) or f"choose from {shorten(', '.join(known))}"
+            if "," in name.text and all(part.strip() in known for part in name.text.split(",")):
+                hint = "give one name at a time, and repeat the option"
+            elif name.text.startswith("-") and name.text[1:] in known:
+                hint = f"for the largest first, write --order '{shorten(name.text[1:])} desc', or add --desc to --sort"
             raise TableError(f"{name.place}: there is no column or field {quoted(name.text)}", hint)
 
 

@@ -45,7 +45,7 @@ def open_table(path: Path, options: ReadOptions | None = None) -> Iterator[Table
     with ExitStack() as stack:
         try:
             file: IO[bytes] = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
-            origin = Origin(file)
+            origin = Origin(file, is_stdin=str(path) == "-")
             if not file.seekable() or file.tell():  # A pipe can be read only once.
                 pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
                 shutil.copyfileobj(pipe, file)

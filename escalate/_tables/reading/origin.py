@@ -9,8 +9,8 @@ from typing import IO, Any
 
 
 class Origin:
-    def __init__(self, file: IO[bytes]) -> None:
-        self._status = status_of(file)
+    def __init__(self, file: IO[bytes], *, is_stdin: bool) -> None:
+        self._status, self.is_stdin = status_of(file), is_stdin
         self.copy: Any = None
         """What came through a pipe."""
 

@@ -62,6 +62,8 @@ class Table:
         """Other names for columns, each with its column's own."""
         self.absent: list[str] = []
         """Names that are no columns, and that are blank in every row."""
+        self.as_text: dict[str, str] = {}
+        """Columns that are text whatever their cells, each with a note that says why."""
         self._taken = self._in_other_case(options.text or ())
         self._verbatim = {self._taken.get(name, name) for name in options.text or ()}
         for name in sorted(self._verbatim.difference(self.columns)):
@@ -99,6 +101,18 @@ class Table:
         """After a survey: something that the file holds besides the table, and that writing it back would lose."""
         return self._source.extra()
 
+    def judge(self, names: Collection[str]) -> dict[str, tuple[Kind, Tally]]:
+        """What these columns hold, going by their cells alone. It takes a pass, and leaves out the ambiguous."""
+        places = [at for at, name in enumerate(self.columns) if name in names]
+        found = {}
+        for at, tally in self._tally(self._source.batches(_SURVEY_ROWS), places)[0].items():
+            name = self.columns[at]
+            verdict = Verdict(Kind.TEXT) if name in self._verbatim else self._judge(name, tally, is_needed=True)
+            if isinstance(verdict, Verdict):
+                is_text = verdict.kind is Kind.OTHER and not tally.has_native_cells
+                found[name] = Kind.TEXT if is_text else verdict.kind, tally
+        return found
+
     def survey(
         self, *, needed: Collection[str], wanted: Collection[str] = (), uses: Mapping[str, Sequence[Use]] | None = None
     ) -> Survey:
@@ -121,6 +135,8 @@ class Table:
                 converters[at] = Converter(name, Verdict(Kind.TEXT), [], is_verbatim=True)
                 continue
             verdict = times.get(name) or self._judge(name, tallies[at], is_needed=name in needed)
+            if name in self.as_text:
+                verdict = replace(verdicts.judge_text(name, tallies[at]), caution=self.as_text[name])
             if isinstance(verdict, Doubt):
                 if name in needed:
                     hint = f"{verdict.fix}, or read the column as text with {text_option(name)}"

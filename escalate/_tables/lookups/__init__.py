@@ -1,0 +1,1 @@
+"""Other tables, which formulas see as constants."""
