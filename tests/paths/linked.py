@@ -31,7 +31,7 @@ PYTHON = {
         *["('Net' in <R>)", "sum(<V> for @ in <L>)", "sum(1 for _ in <R>)", "sum(len(k) for k in <R>)", "any(<L>)"],
         *["(<V> + <V>)", "(1 if <R> else 2)", "(1 if <L> else 2)", "(<L> == [])", "(sorted(<R>)[0] == 'Net')"],
         *["len(keys(<R>)[0])", "get(Sales, '2024.Net')", "sum(k == 'Net' for k in <R>)", "(<R> in <L>)"],
-        *["total(<L>)", "units(<L>)", "Rates[0].Net"],
+        *["total(<L>)", "units(<L>)", "Rates[0].Net", "sum($.Net * sum(1 for _ in $) for @ in <L>)"],
     ],
 }
 SHEET = {
