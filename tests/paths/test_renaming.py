@@ -127,3 +127,20 @@ def test_a_declared_name_with_a_dot_is_not_that_path():
 def test_an_old_name_that_is_none(old):
     with pytest.raises(TypeError, match="must be"):
         ENV.rename("L", old, "Sum")
+
+
+@pytest.mark.parametrize("fields", [None, ["Customer"], {"Customer": {"Name": str}}])
+@pytest.mark.parametrize(
+    "source", ['Customer["Name"]', "={Customer.Name}", '=GET(Customer, "Name")', 't = Customer["Name"]\nt.title()']
+)
+def test_two_paths_as_text_rename_the_key_whatever_is_declared(source, fields):
+    env = Environment(fields=fields)
+    assert env.rename(source, "Customer.Name", "Customer.Full") == source.replace("Name", "Full")
+    assert env.rename(source, "Customer.City", "Customer.Town") == source
+
+
+def test_a_field_whose_own_name_has_a_dot_is_still_renamed_whole():
+    assert Environment().rename('field("a.b") + 1', "a.b", "a.c") == 'field("a.c") + 1'
+    assert Environment().evaluate(Environment().rename("={a.b}", "a.b", "a.c"), {"a.c": 1}) == 1
+    env = Environment(fields=["a.b"])
+    assert Environment(fields=["a.c"]).evaluate(env.rename("={a.b}", "a.b", "a.c"), {"a.c": 1}) == 1

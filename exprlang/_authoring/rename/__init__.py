@@ -13,7 +13,7 @@ from exprlang._core.errors import FormulaError
 from exprlang._core.errors.exceptions import from_exception
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.limits import Limits
-from exprlang._core.tree import Node
+from exprlang._core.tree import Field, Node, walk
 from exprlang._pipeline import parse
 from exprlang._schema.fields import schema_of
 from exprlang._syntax.submission import Submission
@@ -36,6 +36,8 @@ def rename(context: Context, limits: Limits, old: str | Path, new: str) -> str:
         raise renaming.refusal(error.message, error.hint or "mend the formula first", stretch) from None
     if path[-1] == new:
         return context.source
+    if isinstance(old, str) and _spell_paths(renaming, context, limits):
+        return rename(context, limits, tuple(old.split(".")), new.rpartition(".")[2])
     way: KeyRenaming | CallRenaming | FieldRenaming
     if path[1:]:
         way, changed = KeyRenaming(renaming, path, context, limits), _declaring(context, path[0])
@@ -99,6 +101,18 @@ def _declaring(context: Context, name: str) -> Context:
     if context.schema is None:
         return context
     return replace(context, schema=schema_of(dict.fromkeys([*context.schema.names, name], Any)))
+
+
+def _spell_paths(renaming: Renaming, context: Context, limits: Limits) -> bool:
+    """Whether the names are such as `Lines.Net` and `Lines.Amount`, and the formula reads the first as a path."""
+    old, path = renaming.old, tuple(renaming.old.split("."))
+    if not path[1:] or renaming.new.split(".")[:-1] != list(path[:-1]) or is_declared(renaming, context):
+        return False
+    if isinstance(parsed := parse(_declaring(context, path[0]), limits), Submission):
+        is_flat = old in parsed.fields
+    else:  # Undeclared, `{a.b}` is the field or else the path, and with a new key it stays so.
+        is_flat = any(isinstance(node, Field) and node.name == old and not node.otherwise for node in walk(parsed))
+    return not is_flat and bool(Traced.of(parsed, context, limits, path).first_read(path))
 
 
 def _refuse_a_spelt_path(renaming: Renaming, parsed: Node | Submission, context: Context, limits: Limits) -> None:

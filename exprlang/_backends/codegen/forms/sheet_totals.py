@@ -46,7 +46,8 @@ class _Memory:
         return answer
 
 
-@form("sheet", "COUNTIF COUNTIFS SUMIF SUMIFS AVERAGEIF AVERAGEIFS MINIFS MAXIFS", *Variant)
+@form("sheet", "COUNTIF COUNTIFS MINIFS MAXIFS")
+@form("sheet", "SUMIF SUMIFS AVERAGEIF AVERAGEIFS", Variant.USUAL, Variant.DECIMAL)
 def _remembered(site: Site) -> Operand:
     builder = site.builder
     table = constant_of(site.operands[0])
