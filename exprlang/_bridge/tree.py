@@ -10,6 +10,7 @@ from exprlang._core.tree import (
     Constant,
     Field,
     Generator,
+    HostCall,
     Inlined,
     Let,
     Node,

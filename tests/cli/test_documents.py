@@ -8,7 +8,7 @@ MANUAL = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
 
 
 def test_the_manuals_files_are_valid(toml):
-    formulas, rules = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
+    formulas, rules, _ = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
     sales = ROOT / "docs/examples/sales.csv"
     assert in_process("report", sales, "--formulas", toml(formulas)).stdout.splitlines()[1] == "EU,932.00,0.31"
     assert in_process("rules", toml(rules), sales, "--matched").stdout.splitlines()[1].endswith(",bulk,0.1,stores")

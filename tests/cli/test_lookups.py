@@ -107,6 +107,7 @@ def test_a_lookup_is_read_as_formulas_compare_it(run):
 def test_an_ambiguous_column_matters_only_if_read_and_an_option_settles_it(run):
     customers, since = "id,segment,since\n1001,a,03/04/2026\n1002,b,05/06/2026\n", "=XLOOKUP(cust,{C.id},{C.since})"
     assert values(run(JOIN, customers=customers)) == ["a", "b"]
+    assert values(run('"since".title()', "--sandbox", "process", customers=customers)) == ["Since", "Since"]
     done = run(since, customers=customers)
     assert done.returncode == 2
     assert "lookup `C`: c.csv, row 2" in done.stderr

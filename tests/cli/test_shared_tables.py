@@ -46,6 +46,24 @@ def test_a_formulas_file_and_a_rules_file(orders, toml):
     assert in_process("check", file, "--table", orders).stdout.endswith("no mistakes in 6 formulas\n")
 
 
+def test_keys_match_in_a_named_formula_that_only_the_sandbox_calls(orders, toml):
+    options = ["--field", "x", "segment(cust).title()", "--sandbox", "process"]
+    assert in_process("run", orders, "--formulas", toml(SHARED), *options).stdout.splitlines()[1] == "1,10,Retail"
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("[formulas]\nf(x) = 'x'", "heading in quotes"),
+        ("[constants]\na =\u00a01", "no-break space"),
+        ("[constants]\ra = 1\r", "CR alone"),
+        ("```toml\n[constants]\n```", "remove the ```"),
+    ],
+)
+def test_invalid_toml_gets_the_remedy_for_its_cause(toml, text, remedy):
+    assert remedy in in_process("check", toml(text)).stderr
+
+
 def test_an_option_replaces_the_files_constant(orders, toml):
     done = in_process("run", orders, "--formulas", toml(SHARED), "--constant", "VAT=1", "--field", "x", "gross(amount)")
     assert done.stdout == "cust,amount,x\n1,10,20\n2,20,40\n"

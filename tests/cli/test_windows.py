@@ -68,3 +68,8 @@ def test_a_missing_column_and_a_zone(table):
     done = in_process("run", table(SALES), *fields, "--missing", "none", "--timezone", "Asia/Tokyo", "--limit", 1)
     assert done.stdout == "day,shop,n,x,zone\n3,a,30,7,+0900\n"
     assert "no column `fee`" in done.stderr
+
+
+def test_a_reports_file_with_derived_values_is_checked_without_a_table(toml):
+    file = toml("by = 'shop'\n[derive]\nm = 'n * 2'\n[fields]\ns = 'sum(m) + w'\n[windows]\nw = 'cumsum(s)'")
+    assert "error[cycle]" in in_process("check", file).stdout

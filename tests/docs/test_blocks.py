@@ -126,6 +126,8 @@ def check_names(words):
 
 @pytest.mark.parametrize("block", blocks_in("toml"), ids=str)
 def test_a_file_of_formulas_or_rules_has_no_mistake(block, tmp_path):
+    for table in (ROOT / "docs/examples").glob("*.csv"):  # For its lookups.
+        (tmp_path / table.name).write_bytes(table.read_bytes())
     (tmp_path / "example.toml").write_text(block.text, "utf-8")
     done = in_process("check", "--strict", "example.toml")
     assert done.returncode == 0, done.stdout + done.stderr

@@ -164,7 +164,8 @@ class _Checking:
     def _check_cycles(self, keys: Mapping[str, Key]) -> None:
         """Those through a total or a window, to which a column that a field replaces with its help means the input."""
         reads = {name: self._found[key].analysis.fields for name, key in keys.items()}
-        inputs = self._columns.names if self._columns else {name for name in self._row_keys if name in reads[name]}
+        replacing = {name for name in self._row_keys if name in reads.get(name, ())}
+        inputs = self._columns.names if self._columns else replacing
         reads |= {name: reads[name] - inputs for name in keys if name in (*self._formulas.totals, *self._row_windows)}
         for path in Dependencies({name: Reads(each, each) for name, each in reads.items()}).cycles:
             for place, name in enumerate(path):

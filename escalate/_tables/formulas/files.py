@@ -1,6 +1,7 @@
 """Loads formulas files and rules files. Both are TOML, and a key that means nothing is an error."""
 
 import codecs
+import re
 import tomllib
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -27,6 +28,12 @@ _FORMULAS_KEYS = (*_SETTINGS, "where", *NAME_LISTS, "fields", "totals", "derive"
 _RULES_KEYS = (*_SETTINGS, "fields", "rules", *_SHARED_TABLES)
 _RULE_KEYS = ("name", "when", "then")
 _QUOTING = """write each formula in single quotes, as in net = 'price * qty', and a name with spaces in double quotes"""
+_STRAY_MARKS = {
+    "\u00a0\u202f": "that is a no-break space, as pasted text has: type a plain one",
+    "\r": "the lines end in CR alone: save the file with LF or CRLF",
+    "`": "remove the ``` lines around the text",
+    "(": """put a formula's heading in quotes, as in "double(x)" = 'x * 2'""",
+}
 
 Key = tuple[str | int, ...]
 
@@ -177,8 +184,7 @@ class _File:
         try:
             self.content = tomllib.loads(self._text)
         except ValueError as error:
-            hint = "a name can be given only once" if "Cannot" in str(error) else _QUOTING
-            raise TableError(f"{path} is not valid TOML: {error}", hint) from None
+            raise TableError(f"{path} is not valid TOML: {error}", _remedy(self._text, str(error))) from None
         except RecursionError:
             raise TableError(f"{path} nests too deeply") from None
         version = self.content.get("version", VERSION)
@@ -240,6 +246,15 @@ class _File:
             return True
 
         return f"{self.path}, line {bisect_left(range(len(lines)), True, key=has_key)}"
+
+
+def _remedy(text: str, problem: str) -> str:
+    if at := re.search(r"line (\d+), column (\d+)\)$", problem):
+        line, column = text.split("\n")[int(at[1]) - 1], int(at[2]) - 1
+        for marks, remedy in _STRAY_MARKS.items():
+            if any(each in marks for each in line[column : column + 1]):
+                return remedy
+    return "a name can be given only once" if "Cannot" in problem else _QUOTING
 
 
 def read_text(path: Path) -> str:

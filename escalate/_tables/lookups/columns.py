@@ -13,6 +13,7 @@ from exprlang._bridge.tree import (
     Constant,
     Field,
     Generator,
+    HostCall,
     Inlined,
     Let,
     Named,
@@ -50,6 +51,13 @@ class Outline:
         self._reads = formula._reads.union(f"{table}.{column}" for table, column in self.columns)
         self.whole = {node.name for node in walk(self._tree) if isinstance(node, Named) and node.name in tables}
         """The lookups of which it may read any column."""
+        if submission := getattr(formula, "_submission", None):  # Its tree leaves out much that it may do.
+            self.whole |= tables.keys() & submission.constants
+
+    def calls(self, names: Collection[str]) -> list[str]:
+        """The text of its calls of these named formulas. Only in the sandbox are they not written out."""
+        found = (self._source.text[node.start : node.end] for node in walk(self._written) if isinstance(node, HostCall))
+        return [text for text in dict.fromkeys(found) if "(" in text and text.partition("(")[0].strip() in names]
 
     def mistakes(self, names: Mapping[str, Collection[str]]) -> Iterator[BadFormula]:
         """`names` has all that stand for a column, in each lookup."""

@@ -1,5 +1,6 @@
 """Reads the columns of the lookups that a command's formulas use."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -48,19 +49,22 @@ class Lookups:
             self._main.as_text = {}
         if not (tables := self.open(formulas)):
             return evaluator
-        # The first of two that share a name is the one that others read.
+        # Of a derived value and a report's field that share a name, the one that others read must come last.
         sources = [*reversed(formulas.sources), *(("", each) for each in others)]
         outlined = list(_outlined(sources, evaluator, tables))
         outlines = [outline for _, _, outline in outlined]
-        is_all_seen = len(outlines) == len(sources) and all(each.tier == "fast" for each in outlines)
+        is_all_seen = len(outlines) == len(sources)
+        named = {heading.partition("(")[0].strip() for heading in formulas.setting.named}
+        calls = [("", replace(source, text=call)) for _, source, each in outlined for call in each.calls(named)]
+        outlined += _outlined(calls, evaluator, tables)
         text = "\n".join(each.text for each in (*(source for _, source in sources), *formulas.setting.named.values()))
 
         columns: dict[str, Column] = {name: (self._main, name) for name in self._main.names} if self._main else {}
         needed, whole = {}, {name for each in outlines for name in each.whole} if is_all_seen else tables.keys()
         for name, table in tables.items():
-            needed[name] = _columns_read(name, table, outlines, evaluator)
+            needed[name] = _columns_read(name, table, [each for _, _, each in outlined], evaluator)
             if name in whole:
-                needed[name] |= {column for column in table.columns if column and column in text}
+                needed[name] |= {column for column in table.columns if column and _is_key_in(text, column)}
             columns |= {f"{name}.{column}": (table, column) for column in needed[name]}
         known = {name: dict.fromkeys(filter(None, table.names)) for name, table in tables.items()}
         for outline in outlines:
@@ -116,6 +120,10 @@ def _columns_read(name: str, table: Table, outlines: Sequence[Outline], evaluato
     table.as_text = {}
     table.know_as(read, or_blank=read if evaluator._env._missing == "none" else ())
     return set(read).intersection(table.names)
+
+
+def _is_key_in(text: str, column: str) -> bool:
+    return column in text and bool(re.search(rf"""["'.]{re.escape(column)}(?!\w)""", text))
 
 
 def _uses_of(lookup: str, uses: Mapping[str, Sequence[Use]]) -> dict[str, list[Use]]:
