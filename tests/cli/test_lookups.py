@@ -81,6 +81,10 @@ def test_a_key_that_is_cut_out_of_text_and_one_that_an_option_makes_text(run):
     assert values(run(JOIN, "--text", "cust")) == ["retail", "trade"]
 
 
+def test_a_path_may_name_a_row(run):
+    assert values(run("={C.1.segment}")) == ["trade", "trade"]
+
+
 def test_brackets_stay_numbers_beside_a_stray(run):
     done = run("=XLOOKUP(cust,{C.id},{C.segment},,-1)", customers="id,segment\n0,low\n200,high\nabove,none\n")
     assert values(done) == ["high", "high"]

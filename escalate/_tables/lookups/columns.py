@@ -109,6 +109,8 @@ class Outline:
         if not isinstance(holder, Named) or holder.name not in self._tables:
             return self._keyed(node, holder, replace(step, value=step.value.rest)) or node
         known, key, rest = self._tables[holder.name], step.value.key, step.value.rest
+        if key.isdigit() and key not in known and rest not in known:  # A row's position, as in `{Rates.0.rate}`.
+            return node
         return self._field(node, holder.name, key if key in known and rest not in known else rest)
 
     def _keyed(self, node: Node, holder: Node, key: Node) -> Node | None:
