@@ -211,3 +211,8 @@ def test_get_looks_a_variable_key_up(source, outcome):
     except EvaluationError as error:
         found = error.code
     assert found == outcome
+
+
+@pytest.mark.parametrize("key", [float("nan"), float("inf"), Decimal("sNaN")], ids=repr)
+def test_a_key_that_is_not_a_number_is_a_fault(key):
+    assert Environment().evaluate("=ERROR.TYPE(GET(d, k))", {"d": {1: 2}, "k": key}) == 6

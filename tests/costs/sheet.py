@@ -53,6 +53,7 @@ _USUAL = {
     "TEXTBEFORE": ("bab", "a", -1, 1, 1, 1),
     "TEXTAFTER": ("bab", "a", 1, 1, 1, 1),
     "REGEXREPLACE": ("a", "a", "b", 0, 1),
+    "GET": ({"a": 1}, "a", 0),
     "MATCH": (2, [1, 2, 3], 0),
     "VLOOKUP": (2, [1, 2, 3], 1, 0),
     "HLOOKUP": (2, [1, 2, 3], 1, 0),

@@ -21,9 +21,9 @@ ANALYSIS = ENV.check("price + prise")
 FORMULA = ENV.compile("[price, note]", returns=list)
 (ERROR,) = FORMULA.evaluate_many([{}], return_errors=True)
 SHOWN = [
-    (ENV, {"compile", "evaluate", "check", "complete", "rename"}),
-    (FORMULA, {"source", "fields", "tier", "evaluate", "evaluate_many", "aevaluate", "explain"}),
-    (ANALYSIS, {"ok", "tier", "fields", "type", "diagnostics"}),
+    (ENV, {"compile", "evaluate", "check", "complete", "rename", "template"}),
+    (FORMULA, {"source", "fields", "paths", "uses_clock", "tier", "evaluate", "evaluate_many", "aevaluate", "explain"}),
+    (ANALYSIS, {"ok", "tier", "fields", "paths", "uses_clock", "type", "python_type", "diagnostics"}),
     (ANALYSIS.diagnostics[0], {"severity", "code", "message", "hint", "span"}),
     (ERROR.span, {"start", "end", "line", "column"}),
     (Limits(), {"source_bytes", "depth", "steps", "memory_bytes", "int_bits"}),

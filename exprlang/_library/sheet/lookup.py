@@ -1,6 +1,7 @@
 """Lookup. Text is found whatever its case, and a number never matches text that looks like it."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from types import NoneType
 from typing import Annotated, Any
 
@@ -12,7 +13,7 @@ from exprlang._core.parameters import Compared, Returned, Role
 from exprlang._core.values import ABSENT, admit, describe
 from exprlang._library import dicts
 from exprlang._library.shared import shared
-from exprlang._library.sheet.coercion import NUMERIC, to_text, unusable
+from exprlang._library.sheet.coercion import NUMERIC, to_amount, to_text, unusable
 from exprlang._library.sheet.constant_ranges import column_of, range_of, row_of
 from exprlang._library.sheet.grids import ARRAYS, Grid, array
 from exprlang._library.sheet.indexes import search_in
@@ -265,6 +266,8 @@ def get(
         raise Fault.wrong_type(f"GET needs a dict, not {kind}", "to search a list, use XLOOKUP")
     if type(key) is dict:
         raise unusable(key, "a key")
+    if type(key) in (float, Decimal):
+        key = to_amount(key)  # NaN and infinity are #NUM!, as everywhere.
     if (found := dicts.lookup(record or {}, key, budget)) is not ABSENT:
         return admit(found, budget)
     return _not_found(key) if if_not_found is NOT_GIVEN else if_not_found
