@@ -14,14 +14,20 @@ if _typing.TYPE_CHECKING:
     from exprlang._authoring.explanation import Explanation
     from exprlang._authoring.suggestion import Suggestion
     from exprlang._sets import FieldSet, Match, Rule, RuleSet, Summary, Verdict
+    from exprlang._sets.decisions.table import DecisionTable
+    from exprlang._sets.flows.decision import Decision
+    from exprlang._sets.flows.flow import Flow
 
 __all__ = [
     "Analysis",
+    "Decision",
+    "DecisionTable",
     "Diagnostic",
     "Environment",
     "EvaluationError",
     "Explanation",
     "FieldSet",
+    "Flow",
     "Formula",
     "FormulaError",
     "InvalidFormula",
@@ -46,6 +52,7 @@ evaluate = _DEFAULT.evaluate
 
 _LAZY = {"Explanation": "_authoring.explanation", "Suggestion": "_authoring.suggestion"}
 _LAZY |= dict.fromkeys(("FieldSet", "Match", "Rule", "RuleSet", "Summary", "Verdict"), "_sets")
+_LAZY |= {"DecisionTable": "_sets.decisions.table", "Decision": "_sets.flows.decision", "Flow": "_sets.flows.flow"}
 
 # Tracebacks and pickles name the public place, so private modules stay free to move.
 for _name in {*__all__} - {"compile", "evaluate", *_LAZY}:

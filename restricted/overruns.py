@@ -2,7 +2,7 @@
 
 from exprlang import EvaluationError, LimitExceeded, Limits
 from exprlang._bridge.errors import exceeded
-from restricted import codec
+from exprlang._bridge.json import codec
 
 STARTUP_CPU_SECONDS = 2.0
 """A low `cpu_seconds` must still leave time to start and compile."""

@@ -17,8 +17,8 @@ import struct
 from typing import Literal, Self
 
 from exprlang import FormulaError, Limits
+from exprlang._bridge.json import codec
 from exprlang._bridge.quoting import printable
-from restricted import codec
 
 VERSION = 1
 

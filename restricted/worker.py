@@ -9,9 +9,10 @@ from types import BuiltinFunctionType, FunctionType, UnionType
 from exprlang import Environment, EvaluationError, FormulaError, InvalidFormula, LimitExceeded, Limits
 from exprlang._bridge.calling import as_functions
 from exprlang._bridge.errors import UnsupportedValue
+from exprlang._bridge.json import codec
 from exprlang._bridge.quoting import shorten
 from exprlang._bridge.values import plain
-from restricted import codec, overruns, wire
+from restricted import overruns, wire
 from restricted.guardrail import decimals, packages
 from restricted.guardrail.program import Program
 

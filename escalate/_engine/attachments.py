@@ -5,8 +5,9 @@ from typing import Any
 
 from exprlang import Environment, LimitExceeded
 from exprlang._bridge.formulas import Submission
+from exprlang._bridge.json import codec
 from exprlang._bridge.quoting import shorten
-from restricted import codec, wire
+from restricted import wire
 
 _lines: weakref.WeakKeyDictionary[Any, dict[str, str | None]] = weakref.WeakKeyDictionary()
 """For each constant, by its name. An engine compiles a submission anew on each call, and a table is slow to encode."""

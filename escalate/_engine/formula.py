@@ -13,9 +13,10 @@ from escalate._sandboxes.sandbox import Sandbox
 from exprlang import Explanation, Formula, FormulaError, LimitExceeded
 from exprlang._bridge.errors import Mismatch, detaching, from_exception
 from exprlang._bridge.formulas import Evaluator, Node, Submission, conform, pick, wanted_type
+from exprlang._bridge.json import codec
 from exprlang._bridge.quoting import PYTHON
 from exprlang._bridge.values import NO_FIELDS, Budget, Row
-from restricted import codec, wire
+from restricted import wire
 
 _Batch = list[bytes | FormulaError]
 """Each row encoded, or the reason why it cannot be."""

@@ -10,10 +10,10 @@ from pydantic import TypeAdapter
 
 from exprlang import EvaluationError, FormulaError, Limits
 from exprlang._bridge.errors import from_exception
+from exprlang._bridge.json import codec
 from exprlang._bridge.quoting import quoted, shorten
 from exprlang._bridge.types import Type
 from exprlang._bridge.values import Failed
-from restricted.codec import checked_decimal
 
 _LONGEST_ISO = 64
 _NUMBER = re.compile(r"[+-]?(\d++\.?\d*+|\.\d++)([eE][+-]?\d{1,9})?", re.ASCII)
@@ -72,7 +72,7 @@ def _read(value: Any, declared: Type | None, path: _Path, limits: Limits) -> Any
     if kind is str:
         return _from_text(value, declared, path, limits)
     if kind in (int, float) and Decimal in kinds:
-        return checked_decimal(Decimal(repr(value) if kind is float else value), limits)
+        return codec.checked_decimal(Decimal(repr(value) if kind is float else value), limits)
     return int(value) if kind is float and int in kinds and value.is_integer() else value
 
 
@@ -80,7 +80,7 @@ def _from_text(text: str, declared: Type, path: _Path, limits: Limits) -> object
     examples = []
     if Decimal in declared.kinds:
         if _NUMBER.fullmatch(text):
-            return checked_decimal(Decimal(text), limits)
+            return codec.checked_decimal(Decimal(text), limits)
         examples.append("1234.50")
     for kind, (parse, example) in _FROM_TEXT.items():
         if kind in declared.kinds:

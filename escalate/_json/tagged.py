@@ -3,7 +3,7 @@
 import json
 
 from exprlang import FormulaError, LimitExceeded, Limits
-from restricted import codec
+from exprlang._bridge.json import codec
 
 _LIMITS = Limits()
 

@@ -12,7 +12,8 @@ import json
 from typing import Any
 
 from exprlang import Limits
-from restricted import codec, wire
+from exprlang._bridge.json import codec
+from restricted import wire
 
 VERSION = 1
 """Rises only when the meaning or the form of something that exists changes."""

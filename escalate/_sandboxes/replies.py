@@ -9,8 +9,9 @@ from pydantic_core import from_json
 from escalate._errors import SandboxError
 from escalate._sandboxes import Isolation
 from exprlang import EvaluationError, FormulaError, InvalidFormula, LimitExceeded
+from exprlang._bridge.json import codec
 from exprlang._bridge.quoting import printable
-from restricted import codec, wire
+from restricted import wire
 
 _ERRORS = {kind.__name__: kind for kind in (InvalidFormula, EvaluationError, LimitExceeded)}
 

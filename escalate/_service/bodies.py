@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from pydantic_core import from_json
 
 from escalate._service.errors import RequestError
+from exprlang._bridge.json import codec
 from exprlang._bridge.quoting import did_you_mean, shorten
-from restricted import codec
 
 Count = Annotated[int, Field(gt=0)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]

@@ -12,8 +12,8 @@ from escalate._service.errors import RequestError
 from escalate._service.settings import Ceilings, Settings
 from escalate._service.shared_names import TAG_HINT, check_formulas, read_constants
 from exprlang import Environment, Formula
+from exprlang._bridge.json import codec
 from exprlang._bridge.types import schema_of
-from restricted import codec
 
 TAGS = 'What JSON lacks is tagged, as in {"$date": "2026-01-05"} and {"$decimal": "1.50"}.'
 

@@ -24,8 +24,9 @@ from escalate._service.service import TheService
 from escalate._service.settings import Settings
 from exprlang import FormulaError, Limits
 from exprlang._bridge.formulas import check_text
+from exprlang._bridge.json import codec
 from exprlang._bridge.quoting import shorten
-from restricted import codec, wire
+from restricted import wire
 
 router = APIRouter()
 

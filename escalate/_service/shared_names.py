@@ -7,8 +7,8 @@ from typing import Any
 from escalate._service.bodies import invalid
 from escalate._service.errors import RequestError
 from exprlang import FormulaError, Limits
+from exprlang._bridge.json import codec
 from exprlang._bridge.quoting import shorten
-from restricted import codec
 
 MOST_NAMES = 1_000
 MOST_VALUES = 500_000

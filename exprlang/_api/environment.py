@@ -323,6 +323,10 @@ def _now(clock: Callable[[], datetime] | None, zone: tzinfo) -> datetime:
     reading = clock() if clock else datetime.now(UTC)
     if not isinstance(reading, datetime) or reading.utcoffset() is None:
         raise TypeError(f"the clock must give a datetime with a time zone, not {reading!r}")
+    return reading_in(reading, zone)
+
+
+def reading_in(reading: datetime, zone: tzinfo) -> datetime:
     moment: datetime = plain(reading, Budget(_DEFAULT_LIMITS))
     return moment.astimezone(zone)
 

@@ -1,19 +1,23 @@
 """Workflow rules: named conditions over one row, each with the outputs that it gives when it holds."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from typing import Any
 
+from exprlang._analysis.diagnostics import Analysis
 from exprlang._api.environment import Evaluator
 from exprlang._api.formula import Formula
-from exprlang._core.errors import EvaluationError, FormulaError, detaching
+from exprlang._core.errors import EvaluationError, FormulaError, InvalidFormula, detaching
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.rows import NO_FIELDS, Row, require_row
 from exprlang._core.values import describe
+from exprlang._sets.matches import Match, Reasoned
 from exprlang._sets.members import batches, clock_reading, compile_member, evaluator_or_default, named_sources, outcome
 from exprlang._sets.paths import Path, outermost
+from exprlang._sets.rule_checking import analyse_rule, with_error
+from exprlang._sets.sieve import Sieve
 from exprlang._sets.verdicts import Verdict, decide
 
 
@@ -28,14 +32,6 @@ class Rule:
     def __post_init__(self) -> None:
         named_sources({self.name: self.when}, "a rule")
         object.__setattr__(self, "then", named_sources({} if self.then is None else self.then, "`then`"))
-
-
-@dataclass(frozen=True, slots=True)
-class Match:
-    """A rule that held, with the values of its outputs."""
-
-    name: str
-    outputs: dict[str, Any]
 
 
 class _Compiled:
@@ -65,6 +61,22 @@ class _Compiled:
             outputs[name] = value
         return Match(self.name, outputs)
 
+    def result(self, holds: Any, row: Row, now: datetime | None) -> Match | FormulaError:
+        """For a condition that did not give False."""
+        if holds is not True:
+            return self.failure(holds)
+        outputs = {}
+        for name, formula in self.then.items():
+            value = outputs[name] = outcome(formula, row, now)
+            if isinstance(value, FormulaError):
+                return value._within(self._of(name), again=True)
+        return Match(self.name, outputs)
+
+    def verdict(self, row: Row, now: datetime | None) -> Verdict:
+        value, condition, values = decide(self.when, row, now)
+        error = None if type(value) is bool else self.failure(value)
+        return Verdict(self.name, None if error else value, condition, values, error)
+
 
 class RuleSet:
     """Rules, tried in order. They read the row, not each other's outputs. Immutable, and safe between threads."""
@@ -79,6 +91,22 @@ class RuleSet:
         self._reads = frozenset[str]().union(*(formula._reads for formula in formulas))
         self._clocked = [formula for formula in formulas if formula._is_clocked]
         self._escalates = any(formula.tier != "fast" for formula in formulas)
+        self._outputs = tuple(dict.fromkeys(name for rule in self._rules for name in rule.then))
+        self._gives_lists = False
+        self._sieve = Sieve([rule.when for rule in self._compiled])
+
+    @staticmethod
+    def check(rules: Iterable[Rule], *, evaluator: Evaluator | None = None) -> dict[str, Analysis]:
+        """An analysis for each rule's name, with the diagnostics of all its formulas. No text makes it raise."""
+        evaluator, found = evaluator_or_default(evaluator), dict[str, Analysis]()
+        for rule in map(_checked, rules):
+            analysis = analyse_rule(rule.when, rule.then, evaluator)
+            if earlier := found.get(rule.name):
+                error = InvalidFormula(_named_twice(rule), code="duplicate-name", hint="give each its own name")
+                analysis = replace(earlier, diagnostics=earlier.diagnostics + analysis.diagnostics)
+                analysis = with_error(analysis, error, rule.when)
+            found[rule.name] = analysis
+        return found
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(RuleSet, evaluator=self._evaluator), (self._rules,)
@@ -127,30 +155,47 @@ class RuleSet:
                     raise errors[0]
                 yield found
 
-    def explain(self, row: Row = NO_FIELDS) -> list[Verdict]:
-        """For each rule, whether it holds and which part of its condition decided that. Outputs are not computed."""
+    def explain(self, row: Row = NO_FIELDS, *, first: bool = False) -> list[Verdict]:
+        """For each rule, whether it holds and which part of its condition decided that. Outputs are not computed.
+
+        With `first`, the list ends at the first rule that holds or fails.
+        """
         now, verdicts = self._now(), []
         for rule in self._compiled:
-            value, condition, values = decide(rule.when, row, now)
-            error = None if type(value) is bool else rule.failure(value)
-            verdicts.append(Verdict(rule.name, None if error else value, condition, values, error))
+            verdicts.append(rule.verdict(row, now))
+            if first and verdicts[-1].matched is not False:
+                break
         return verdicts
 
     def _now(self) -> datetime | None:
         return clock_reading(self._evaluator, self._clocked) if self._clocked else None
 
-    def _evaluate(self, row: Row, now: datetime | None, first: bool, return_errors: bool) -> list[Any]:
+    def _to_try(self, row: Row) -> Iterable[int]:
         require_row(row)
-        found = []
-        for rule in self._compiled:
-            holds = outcome(rule.when, row, now)
-            if holds is False:
+        return self._sieve.remaining(row) if self._sieve.is_useful else range(len(self._compiled))
+
+    def _evaluate(self, row: Row, now: datetime | None, first: bool, return_errors: bool) -> list[Any]:
+        found, rules = [], self._compiled
+        for place in self._to_try(row):
+            if (holds := outcome(rules[place].when, row, now)) is False:
                 continue
-            values = (outcome(formula, row, now) for formula in rule.then.values())
-            result = rule.match(values) if holds is True else rule.failure(holds)
-            if isinstance(result, FormulaError) and not return_errors:
+            result = rules[place].result(holds, row, now)
+            if not return_errors and isinstance(result, FormulaError):
                 raise result
             found.append(result)
+            if first:
+                break
+        return found
+
+    def _reasoned(self, row: Row, now: datetime | None, first: bool) -> list[Reasoned]:
+        found = []
+        for place in self._to_try(row):
+            rule = self._compiled[place]
+            if (verdict := rule.verdict(row, now)).matched is False:
+                continue
+            if isinstance(result := verdict.error or rule.result(True, row, now), FormulaError):
+                raise result
+            found.append(Reasoned(result.name, result.outputs, verdict._reason, None, (place,)))
             if first:
                 break
         return found
@@ -173,12 +218,18 @@ class RuleSet:
 
 def _distinct(rules: Iterable[Rule]) -> tuple[Rule, ...]:
     by_name: dict[str, Rule] = {}
-    for rule in rules:
-        if not isinstance(rule, Rule):
-            raise TypeError(
-                f'rules must be a list such as [exprlang.Rule("vip", when="total > 1000")], not of {rule!r}'
-            )
+    for rule in map(_checked, rules):
         if rule.name in by_name:
-            raise ValueError(f"two rules are named `{shorten(rule.name)}`; give each its own name")
+            raise ValueError(f"{_named_twice(rule)}; give each its own name")
         by_name[rule.name] = rule
     return tuple(by_name.values())
+
+
+def _checked(rule: Rule) -> Rule:
+    if not isinstance(rule, Rule):
+        raise TypeError(f'rules must be a list such as [exprlang.Rule("vip", when="total > 1000")], not of {rule!r}')
+    return rule
+
+
+def _named_twice(rule: Rule) -> str:
+    return f"two rules are named `{shorten(rule.name)}`"

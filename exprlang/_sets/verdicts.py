@@ -32,9 +32,13 @@ class Verdict:
     def __str__(self) -> str:
         if self.error:
             return printable(f"{self.name}: failed: {self.error.message.removeprefix(f'{self.error._origin}: ')}")
-        values = ", ".join(f"{name} = {reprlib.repr(value)}" for name, value in self.values.items())
         head = "matches, as this is true" if self.matched else "does not match, as this is false"
-        return printable(f"{self.name}: {head}: {self.condition}" + (f" ({values})" if values else ""))
+        return printable(f"{self.name}: {head}: {self._reason}")
+
+    @property
+    def _reason(self) -> str:
+        values = ", ".join(f"{name} = {reprlib.repr(value)}" for name, value in self.values.items())
+        return self.condition + (f" ({values})" if values else "")
 
 
 def decide(when: Formula, row: Row, now: datetime | None) -> tuple[Any, str, dict[str, Any]]:

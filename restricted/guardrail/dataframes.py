@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from exprlang import EvaluationError
-from restricted import codec, overruns
+from exprlang._bridge.json import codec
+from restricted import overruns
 
 _SCALARS = frozenset({str, float, int, bool, type(None)})
 

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from exprlang import FormulaError
-from restricted import codec, overruns, wire
+from exprlang._bridge.json import codec
+from restricted import overruns, wire
 from restricted.wasm.runtime import Runtime, Stopped
 
 _TICK_SECONDS = 0.01

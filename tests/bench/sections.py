@@ -20,6 +20,7 @@ from tests.bench.bounds import bounds
 from tests.bench.everyday import DOTTED, EVERYDAY
 from tests.bench.memory import memory, tenants
 from tests.bench.report import Figure, table
+from tests.bench.rules import rules
 from tests.bench.sandboxes import sandboxes
 from tests.bench.tables import tables
 from tests.bench.timing import Entrant, calls, race
@@ -208,6 +209,6 @@ SECTIONS = {
     each.__name__: each
     for each in (
         *(core, declared, cached, tenants, first, many, wide, beyond, startup),
-        *(everyday, dots, sheet, tables, windows, memory, bounds, sandboxes),
+        *(everyday, dots, sheet, rules, tables, windows, memory, bounds, sandboxes),
     )
 }

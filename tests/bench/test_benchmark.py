@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.bench import beyond, tables, windows
+from tests.bench import beyond, rules, tables, windows
 from tests.bench.everyday import DOTTED, EVERYDAY
 from tests.bench.report import Figure
 from tests.bench.workloads import CORE, DECLARED, RECORDS, SHEET, WrongResult
@@ -49,3 +49,14 @@ def test_a_running_total_is_checked(tmp_path):
     assert windows.running_total(tmp_path, 50, turns=1).cpu_seconds > 0
     with pytest.raises(WrongResult):
         windows.running_total(tmp_path, 50, turns=1, formula="qty")
+
+
+@pytest.mark.parametrize("shape", rules.PATHS)
+def test_the_table_and_the_rule_set_of_a_price_list_agree(shape):
+    lines = rules.price_list(rules.FEW)
+    table, rule_set = rules.our_table(rules.cells(lines), shape, "all"), rules.our_rules(lines, shape)
+    found = [
+        [[each.outputs for each in ours.evaluate(event)] for event in rules.events(shape)] for ours in (table, rule_set)
+    ]
+    assert found[0] == found[1]
+    assert sum(map(len, found[0])) > 50

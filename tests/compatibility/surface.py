@@ -16,7 +16,18 @@ from exprlang._library.sheet import SHEET_FUNCTIONS
 from tests.service.servers import serving
 
 ROOT = Path(__file__).parents[2]
-MADE_BY_USERS = ("Engine", "Environment", "FieldSet", "Limits", "Match", "Rule", "RuleSet", "Summary")
+MADE_BY_USERS = (
+    "DecisionTable",
+    "Engine",
+    "Environment",
+    "FieldSet",
+    "Flow",
+    "Limits",
+    "Match",
+    "Rule",
+    "RuleSet",
+    "Summary",
+)
 
 
 def surface():

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from escalate import SandboxError
 from escalate._sandboxes.replies import Reply, parse_greeting
 from exprlang import EvaluationError, FormulaError, Limits
+from exprlang._bridge.json import codec
 from exprlang._core.values import plain
-from restricted import codec, wire
+from restricted import wire
 from tests.wire.samples import AWKWARD
 
 _LIMITS = Limits()

@@ -12,8 +12,9 @@ import pytest
 from escalate._sandboxes.kinds.wasm.launcher import WasmLauncher
 from escalate._sandboxes.replies import Reply
 from exprlang import Environment, FormulaError, Limits
+from exprlang._bridge.json import codec
 from exprlang._library.reference import catalogue
-from restricted import codec, wire, worker
+from restricted import wire, worker
 from restricted.wasm.guest import summing
 from tests.guardrail import module_programs, test_ordinary_python, test_refusals
 from tests.guardrail.running import NOW

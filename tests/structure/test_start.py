@@ -10,10 +10,12 @@ import pytest
 import exprlang
 from exprlang import _triage
 from exprlang._syntax import tokens
+from exprlang._syntax.cells import lexer as cell_lexer
 from exprlang._syntax.python import lexer as python_lexer
 from exprlang._syntax.sheet import lexer as sheet_lexer
 from exprlang._triage.text import Text
 from tests.language.cases import read_cases
+from tests.rules.cells import CELLS
 from tests.structure.grammars import FOLDERS, build_parser, tables_of
 from tests.triage.oracle import FORMULAS, mutants
 
@@ -31,6 +33,7 @@ def python_tokens(source):
 
 
 LEXERS = {
+    "_syntax/cells": cell_lexer.tokenize,
     "_syntax/python": python_tokens,
     "_syntax/sheet": lambda source: list(sheet_lexer.tokenize(source, tokens.after_sign(source), exprlang.Limits())),
     "_triage": lambda source: _triage._tokens(Text(source), exprlang.Limits()),
@@ -47,7 +50,7 @@ def outline(tree):
 def test_the_stored_tables_are_those_of_the_grammar_and_give_larks_own_trees(folder):
     ours, larks, tally = tokens.Parser(folder), build_parser(folder), Counter()
     assert ours._tables == tables_of(larks), "run `make grammars`"
-    for source in [*(case.source for case in read_cases()), *FORMULAS, *mutants(400, seed=2)]:
+    for source in [*(case.source for case in read_cases()), *FORMULAS, *CELLS, *mutants(400, seed=2)]:
         try:
             given = LEXERS[folder](source)
             expected = outline(larks.parse(given))

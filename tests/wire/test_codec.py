@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exprlang import Limits
-from restricted import codec
+from exprlang._bridge.json import codec
 from tests.wire.samples import AWKWARD
 
 SCALARS = st.one_of(

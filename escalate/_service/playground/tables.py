@@ -22,8 +22,8 @@ from escalate._tables.options import SUFFIXES, DateOrder, ReadOptions
 from escalate._tables.reading import Survey, Table, open_table
 from escalate._tables.reading.verdicts import text_option
 from exprlang import FormulaError, Limits
+from exprlang._bridge.json import codec
 from exprlang._bridge.values import Failed
-from restricted import codec
 
 MOST_ROWS = 500
 MOST_COLUMNS = 200

@@ -21,10 +21,9 @@ from escalate._tables.formulas.files import NAME_LISTS, Key
 from escalate._tables.formulas.inputs import fields_read
 from escalate._tables.formulas.levels import split_report
 from exprlang import Analysis, Diagnostic, FieldSet, FormulaError, InvalidFormula, Summary
-from exprlang._bridge.analysis import calculates
 from exprlang._bridge.formulas import Evaluator
 from exprlang._bridge.quoting import did_you_mean
-from exprlang._bridge.sets import Dependencies, Reads, cycle_error, field_label
+from exprlang._bridge.sets import Dependencies, Reads, analyse_condition, cycle_error, field_label
 from exprlang._bridge.types import ANY
 
 _MOST_MISTAKES = 100
@@ -106,9 +105,9 @@ class _Checking:
         later = self._with(types | windows | totals)
 
         for source in formulas.where:
-            self._found["where",] = self._condition(source, later, bool | None)
+            self._found["where",] = Entry(source, analyse_condition(source.text, later, bool | None))
         for place, rule in enumerate(rules):
-            self._found["rules", place, "when"] = self._condition(rule.when, later, bool)
+            self._found["rules", place, "when"] = Entry(rule.when, analyse_condition(rule.when.text, later))
             for name, source in rule.then.items():
                 self._found["rules", place, "then", name] = Entry(source, _analysis(source, later))
         self._summary("totals", formulas.totals, self._with(types | windows), ())
@@ -126,21 +125,6 @@ class _Checking:
 
     def _with(self, types: Mapping[str, Any]) -> Evaluator:
         return self._evaluator._replace(fields=self._columns.retyped(types)) if self._columns else self._evaluator
-
-    def _condition(self, source: Source, evaluator: Evaluator, wanted: Any) -> Entry:
-        """One that cannot be true or false fails on every row, so that is an error whatever is declared."""
-        entry = Entry(source, _analysis(source, evaluator))
-        result = entry.analysis._type
-        if not entry.analysis.ok:
-            return entry
-        is_known = result.kinds and not result.is_vague and bool not in result.kinds
-        if is_known or calculates(self._untyped.compile(source.text)._tree):
-            message = "a condition must give true or false, but this " + (
-                f"gives {result.described}" if is_known else "calculates a value"
-            )
-            entry.add(InvalidFormula(message, code="type-mismatch", hint="compare it with something, as in `qty > 0`"))
-            return entry
-        return Entry(source, _analysis(source, evaluator, wanted))
 
     def _summary(self, table: str, sources: Mapping[str, Source], rows: Evaluator, single: Collection[str]) -> None:
         schema = rows._env._schema

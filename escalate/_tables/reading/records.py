@@ -12,7 +12,7 @@ from escalate._tables.options import Format, ReadOptions
 from escalate._tables.reading.decoding import Text
 from escalate._tables.reading.source import BATCH_BYTES, SAMPLE_ROWS, Batch, Chunk, RowSource, gathered
 from exprlang import FormulaError, Limits
-from restricted import codec
+from exprlang._bridge.json import codec
 
 _DOCUMENT_CHARACTERS = 256 * 1024 * 1024
 _LINE_CHARACTERS = 16 * 1024 * 1024

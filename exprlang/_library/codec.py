@@ -27,9 +27,9 @@ from json.encoder import encode_basestring
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from exprlang import Limits
-from exprlang._bridge.errors import exceeded
-from exprlang._bridge.values import Budget, build_dict, coefficient_bits
+from exprlang._core.budget import Budget, coefficient_bits
+from exprlang._core.limits import Limits, exceeded
+from exprlang._library.dicts import build_dict
 
 VALUE_BYTES = 8 * 1024 * 1024
 """The most that one row, or one result, may take."""

@@ -1,0 +1,3 @@
+"""Values as JSON, with tags for what JSON lacks."""
+
+from exprlang._library import codec

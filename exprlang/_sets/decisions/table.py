@@ -1,0 +1,199 @@
+"""A decision table: rules as rows, with a column for each input that they test and each output that they give."""
+
+import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+from exprlang._api.environment import Evaluator
+from exprlang._core.errors import FormulaError, detaching
+from exprlang._core.rows import NO_FIELDS, Row, require_row
+from exprlang._sets.decisions.cells import Cells, OnMistake
+from exprlang._sets.decisions.columns import Columns
+from exprlang._sets.decisions.definition import Definition, define
+from exprlang._sets.decisions.formulas import Formulas
+from exprlang._sets.decisions.policies import Hit, name_of
+from exprlang._sets.decisions.shortcut import shortcut_for
+from exprlang._sets.decisions.trial import Outcomes, Trial, run_together
+from exprlang._sets.matches import Match, Reasoned
+from exprlang._sets.members import batches, clock_reading, evaluator_or_default
+from exprlang._sets.paths import Path, outermost
+from exprlang._sets.verdicts import Verdict
+
+if TYPE_CHECKING:
+    from exprlang._sets.decisions.findings import Finding
+
+
+class DecisionTable:
+    """Each row has a cell for each of the `inputs`, which are formulas, and then one for each of the `outputs`.
+
+    - `policy`: which rows count where several match: "first", "unique", "any", "priority", "all", "output order",
+      "sum", "min", "max" or "count", as in DMN.
+    - `priorities`: for an output, its values from the highest down.
+    - `defaults`: the outputs' values where no row matches.
+    - `names`, `name`: what matches and messages call the rows, and the table.
+
+    Immutable, and safe to share between threads.
+    """
+
+    def __init__(
+        self,
+        inputs: Iterable[str],
+        outputs: Iterable[str],
+        rows: Iterable[Iterable[Any]],
+        *,
+        policy: str = "first",
+        priorities: Mapping[str, Iterable[Any]] | None = None,
+        defaults: Mapping[str, Any] | None = None,
+        names: Iterable[str | None] | None = None,
+        name: str | None = None,
+        evaluator: Evaluator | None = None,
+    ) -> None:
+        options: dict[str, Any] = {"priorities": priorities, "defaults": defaults, "names": names, "name": name}
+        self._read(define(inputs=inputs, outputs=outputs, rows=rows, policy=policy, **options), evaluator)
+
+    @classmethod
+    def _of(cls, definition: Definition, evaluator: Evaluator, on_mistake: OnMistake | None = None) -> Self:
+        """One that has had a mistake can only be checked."""
+        table = cls.__new__(cls)
+        table._read(definition, evaluator, on_mistake)
+        return table
+
+    def _read(self, definition: Definition, evaluator: Evaluator | None, on_mistake: OnMistake | None = None) -> None:
+        evaluator = evaluator_or_default(evaluator)
+        self._cells = Cells(definition, evaluator._env, on_mistake or partial(_raise, definition))
+        self._definition, self._columns = self._cells.definition, Columns(self._cells)
+        self._outputs, self._gives_lists = definition.outputs, definition.traits.is_listing
+        self._compile(evaluator, on_mistake)
+
+    def _compile(self, evaluator: Evaluator, on_mistake: OnMistake | None) -> None:
+        self._evaluator = evaluator
+        self._compiled = Formulas(self._cells, evaluator, on_mistake or partial(_raise, self._definition))
+        self._formulas = formulas = self._compiled.all
+        self._fields = frozenset[str]().union(*(formula.fields for formula in formulas))
+        self._reads = frozenset[str]().union(*(formula._reads for formula in formulas))
+        self._clocked = [formula for formula in formulas if formula._is_clocked]
+        self._escalates = any(formula.tier != "fast" for formula in formulas)
+        self._shortcut = shortcut_for(self._cells, self._columns, self._compiled.inputs)
+
+    def _using(self, evaluator: Evaluator, on_mistake: OnMistake | None = None) -> Self:
+        """The same cells and index, for an evaluator with the same `decimal` and `timezone`."""
+        table = type(self).__new__(type(self))
+        vars(table).update(vars(self))
+        table._compile(evaluator, on_mistake)
+        return table
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Stored pickles depend on these keys."""
+        state = {each.name: getattr(self._definition, each.name) for each in fields(Definition)}
+        return state | {"evaluator": self._evaluator}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        options = copy.copy(state)
+        evaluator = options.pop("evaluator")
+        self._read(define(**options), evaluator)
+
+    def __repr__(self) -> str:
+        table = self._definition
+        columns = f"inputs={list(table.inputs)!r}, outputs={list(table.outputs)!r}"
+        return f"DecisionTable({columns}, rows=<{len(table.rows):,}>, policy={table.policy!r})"
+
+    @property
+    def fields(self) -> frozenset[str]:
+        """The names that it reads from a row."""
+        return self._fields
+
+    @property
+    def paths(self) -> frozenset[Path]:
+        """The parts of a row that it reads, as a formula's `paths`."""
+        return outermost(path for formula in self._formulas for path in formula.paths)
+
+    @property
+    def uses_clock(self) -> bool:
+        """Whether any input or cell may change with the time alone."""
+        return any(formula.uses_clock for formula in self._clocked)
+
+    def evaluate(self, row: Row = NO_FIELDS, *, return_errors: bool = False) -> list[Any]:
+        """The matches that the policy gives. A failure raises, or with `return_errors` stands in the list."""
+        found = self._shortcut and self._shortcut(row)
+        if type(found) is list:
+            return found
+        try:
+            return self._finish(row, self._now(), found, return_errors)
+        except FormulaError as error:
+            del row
+            raise error._detached()  # noqa: B904
+
+    def evaluate_many(self, rows: Iterable[Row], *, return_errors: bool = False) -> Iterator[list[Any]]:
+        """The matches of each row, lazily and in order. A sandboxed formula takes one guest for a batch."""
+        now = self._now()
+        if not self._escalates:
+            yield from (self._evaluate(row, now, False, return_errors) for row in rows)
+            return
+        for scopes in batches(rows, self._reads):
+            for found in self._evaluate_batch(scopes, now, False):
+                yield found if return_errors else _without_errors(found)
+
+    @detaching
+    def explain(self, row: Row = NO_FIELDS, *, first: bool = False) -> list[Verdict]:
+        """For each row, whether its cells hold, and if not, which does not. With `first`, up to the first that do."""
+        trial, verdicts = self._trial(row, self._now()), []
+        for place in range(len(self._definition.rows)):
+            verdicts.append(trial.verdict(place))
+            if first and verdicts[-1].matched is not False:
+                break
+        return verdicts
+
+    def check(self) -> "list[Finding]":
+        """Diagnostics for overlaps, gaps and rows that can never win. Each has `.rows` and an `.example`."""
+        from exprlang._sets.decisions.checking import check_table  # Most programs never need it.
+
+        return check_table(self._cells, self._columns, self._compiled.inputs, self._evaluator)
+
+    def _now(self) -> datetime | None:
+        return clock_reading(self._evaluator, self._clocked) if self._clocked else None
+
+    def _trial(self, row: Row, now: datetime | None) -> Trial:
+        require_row(row)
+        return Trial(self._cells, self._columns, self._compiled, row, now)
+
+    # A flow uses the next three as it does a rule set's. A table has its policy in place of `first`.
+
+    def _evaluate(self, row: Row, now: datetime | None, first: bool, return_errors: bool) -> list[Any]:
+        found = self._shortcut and self._shortcut(row)
+        return found if type(found) is list else self._finish(row, now, found, return_errors)
+
+    def _evaluate_batch(self, rows: Sequence[Row], now: datetime | None, first: bool) -> list[list[Any]]:
+        return list(map(self._matches, run_together([self._trial(row, now) for row in rows], self._compiled, now)))
+
+    def _reasoned(self, row: Row, now: datetime | None, first: bool) -> list[Reasoned]:
+        trial, matches = self._trial(row, now), []
+        for hit in _without_errors(trial.run()):
+            reason = "; ".join(trial.verdict(each)._reason for each in hit.rows) or "no row matches"
+            matches.append(Reasoned(name_of(self._cells, hit), hit.outputs, reason, self._definition.name, hit.rows))
+        return matches
+
+    def _finish(
+        self, row: Row, now: datetime | None, candidates: Iterable[tuple[int, bool]] | None, return_errors: bool
+    ) -> list[Any]:
+        found = self._matches(self._trial(row, now).run(candidates))
+        return found if return_errors else _without_errors(found)
+
+    def _matches(self, found: Outcomes) -> list[Any]:
+        return [Match(name_of(self._cells, each), each.outputs) if isinstance(each, Hit) else each for each in found]
+
+
+DecisionTable.__module__ = "exprlang"
+
+
+def _without_errors(found: list[Any]) -> list[Any]:
+    for each in found:
+        if isinstance(each, FormulaError):
+            raise each
+    return found
+
+
+def _raise(definition: Definition, error: FormulaError, row: int | None, column: int) -> None:
+    raise error._within(definition.place(row, column), again=True) from None

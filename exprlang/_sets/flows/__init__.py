@@ -1,0 +1,1 @@
+"""Flows of fields, tables and rules, and the record of a decision."""

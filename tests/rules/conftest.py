@@ -1,0 +1,1 @@
+from tests.sets.conftest import engine, jobs  # noqa: F401
