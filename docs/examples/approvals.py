@@ -1,30 +1,11 @@
-"""Workflow rules: the first rule to match routes an expense claim. approvals.toml is the same for the command line."""
+"""Workflow rules: a spreadsheet routes each expense claim. approvals.toml names it, and holds its tests."""
 
 import csv
 from pathlib import Path
 
-import exprlang
-from exprlang import Rule
+import escalate
 
-FIELDS = exprlang.FieldSet({"nightly": "amount / nights if nights else None"})
-RULES = exprlang.RuleSet(
-    [
-        Rule(
-            "no receipt", when="amount > 25 and not receipt", then={"action": '"return"', "note": '"attach a receipt"'}
-        ),
-        Rule(
-            "large claim",
-            when="amount >= 1000",
-            then={"action": '"ask finance"', "note": 'f"{amount:,.2f} for {category}"'},
-        ),
-        Rule(
-            "dear hotel",
-            when='=AND(category = "hotel", nightly > 200)',
-            then={"action": '"ask manager"', "note": '=TEXT(nightly, "0.00") & " a night"'},
-        ),
-        Rule("routine", when="True", then={"action": '"pay"'}),
-    ]
-)
+FLOW = escalate.load(Path(__file__).with_suffix(".toml"))
 TYPES = {"amount": float, "nights": int, "receipt": lambda cell: cell == "true"}
 
 
@@ -38,8 +19,8 @@ def read_claims():
 
 def main():
     for claim in read_claims():
-        (match,) = RULES.evaluate(claim | FIELDS.evaluate(claim), first=True)
-        print(f"{claim['claim']}  {match.name:<12}", ": ".join(match.outputs.values()))
+        (match,) = FLOW.decide(claim).matches
+        print(f"{claim['claim']}  {match.name:<12}", ": ".join(filter(None, match.outputs.values())))
 
 
 if __name__ == "__main__":

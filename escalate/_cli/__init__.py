@@ -26,6 +26,7 @@ _COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
     "report": ("report", _TAKES_PAIRS),
     "explain": ("explain", _TAKES_A_FORMULA),
     "check": ("check", _TAKES_A_FORMULA),
+    "test": ("try_out", {}),
     "functions": ("functions", {}),
     "serve": ("serve", {}),
     "setup": ("setup", {}),

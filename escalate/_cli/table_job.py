@@ -10,6 +10,7 @@ from functools import partial
 from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -36,13 +37,16 @@ from escalate._tables.writing.files import require_writable
 from exprlang import Environment, Formula
 from exprlang._bridge.analysis import find_uses
 
+if TYPE_CHECKING:
+    from escalate._tables.rules.policy import Policy
+
 # A block is tens of thousands of containers with no cycles, which the collector would search again and again.
 _ALLOCATIONS_PER_COLLECTION = 200_000
 _SANDBOX_TRIAL = '"".title()'
 
 
 class Job:
-    """`later` has the formulas of rules. In a report, the fields and some windows are `of_groups`."""
+    """In a report, the fields and some windows are `of_groups`. A job that runs `beside` another says nothing."""
 
     def __init__(
         self,
@@ -52,9 +56,12 @@ class Job:
         computing: Computing,
         reading: Reading,
         writing: Writing,
-        later: Sequence[Source],
+        policy: "Policy | None",
         is_report: bool,
+        beside: "Job | None" = None,
     ) -> None:
+        self._arguments = stack, path, computing, reading, writing
+        self._tell: Callable[..., None] = (lambda *_: None) if beside else tell
         self._writing, self._format = writing, writing.checked_format()
         for key in () if formulas.windows else (*formulas.order, *formulas.partition):
             hint = "add a --window; to sort the output use --sort, and to group it, `exprlang report --by`"
@@ -64,19 +71,24 @@ class Job:
             require_writable(writing.path)
         self._progress = Progress()
         stack.callback(self._progress.stop)
+        if beside:
+            self._progress.stop()
         options = reading.options(decimal=formulas.setting.decimal)
         self.table = stack.enter_context(open_table(path, options))
         self.is_in_place = writing.path is not None and self.table.origin.is_at(writing.path)
         require_own_names(formulas, self.table.columns)
         lookups = Lookups(stack, self.table, options)
         self._require_safe_output(lookups.open(formulas))
-        started = datetime.now(UTC)  # Every row has the same `today()`, though the run may pass midnight.
+        # Every row has the same `today()`, though the run may pass midnight.
+        self._started: datetime = beside._started if beside else datetime.now(UTC)
+        started = self._started
         environment = Environment(**formulas.setting.options, clock=lambda: started)
         engine = with_constants(stack.enter_context(computing.open_engine(environment)), formulas.setting)
         names = [*formulas.names(self.table.columns), *(each.text for each in writing.sort_names)]
-        match_names(self.table, [*formulas.sources, *(("", each) for each in later)], names, engine)
+        later, given = (policy.sources(engine), policy.given) if policy else ([], [])
+        match_names(self.table, [*formulas.sources, *(("", each) for each in later)], names, engine, given)
         engine = lookups.load(engine, formulas, later)
-        tell(*(f"note: {line}" for line in lookups.notes))
+        self._tell(*(f"note: {line}" for line in lookups.notes))
         reads = partial(fields_read, evaluator=engine)
         self._formulas, self.of_groups = split_report(formulas, reads) if is_report else (formulas, Formulas())
         self.rows = Computation(engine, self.table.names, self._formulas)
@@ -84,6 +96,11 @@ class Job:
             require_used(self._formulas, self.of_groups, reads)
         self.failures = [self.rows.failures]
         self._watch = AggregateWatch()
+
+    def beside(self, formulas: Formulas, policy: "Policy") -> "Job":
+        """Another over the same table."""
+        stack, path, computing, reading, writing = self._arguments
+        return Job(stack, path, formulas, computing, reading, writing, policy, False, self)
 
     def sort_columns(self, known: Collection[str]) -> dict[str, str]:
         """Checks the names after --sort, and gives those that are columns of the table, each with a label."""
@@ -102,11 +119,11 @@ class Job:
         self._progress.clear()
         if self.is_in_place:
             in_place.require_only_table(self.table)
-        tell(*(f"note: {caution}" for caution in self._survey.cautions))
+        self._tell(*(f"note: {caution}" for caution in self._survey.cautions))
         self.rows.look_ahead(self._read)
         if count := len(self.rows.left_out):
             self._progress.clear()
-            tell(f"note: the totals leave out {count:,} row{'s' * (count > 1)} with a stray cell")
+            self._tell(f"note: the totals leave out {count:,} row{'s' * (count > 1)} with a stray cell")
 
     def spellings(self) -> dict[str, Mapping[bool, str]]:
         """How each column writes true and false. A format with types has its own way for those two words."""
@@ -150,7 +167,7 @@ class Job:
     def warn_of_aggregates(self) -> None:
         for line in self._watch.warnings():
             self._progress.clear()
-            tell(line)
+            self._tell(line)
 
     def row_layout(self, added: Sequence[str] = ()) -> Layout:
         """A derived value is not written, unless it has taken the place of a column."""
@@ -209,7 +226,7 @@ def open_job(
     computing: Computing,
     reading: Reading,
     writing: Writing,
-    later: Sequence[Source] = (),
+    policy: "Policy | None" = None,
     *,
     is_report: bool = False,
 ) -> Iterator[Job]:
@@ -217,7 +234,7 @@ def open_job(
     with ExitStack() as stack:
         stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-        job = Job(stack, path, formulas, computing, reading, writing, later, is_report)
+        job = Job(stack, path, formulas, computing, reading, writing, policy, is_report)
         yield job
         job.warn_of_aggregates()
         job.rows.count(defaultdict(dict), list(job.rows.left_out))  # Those past --limit.

@@ -9,14 +9,14 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
 from escalate import SandboxError
-from escalate._service import authoring, evaluate, health, jobs, playground
+from escalate._service import authoring, decide, evaluate, health, jobs, playground
 from escalate._service.errors import FAILURES, RequestError, response_for
 from escalate._service.gate import Gate
 from escalate._service.metrics import Metered
 from escalate._service.service import Service
 from exprlang import FormulaError
 
-_API = (evaluate.router, authoring.router, jobs.router)
+_API = (evaluate.router, decide.router, authoring.router, jobs.router)
 
 
 def create_app(service: Service) -> FastAPI:

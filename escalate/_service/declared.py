@@ -11,7 +11,7 @@ from escalate._service.bodies import Body, Count, GuestBytes, Seconds, invalid
 from escalate._service.errors import RequestError
 from escalate._service.settings import Ceilings, Settings
 from escalate._service.shared_names import TAG_HINT, check_formulas, read_constants
-from exprlang import Environment, Formula
+from exprlang import Environment, Formula, Limits
 from exprlang._bridge.json import codec
 from exprlang._bridge.types import schema_of
 
@@ -110,13 +110,19 @@ class DeclaringEnvironment(Environment):
 
     def read_row(self, tree: dict[str, Any], where: str, formula: Formula) -> dict[str, Any]:
         """Raises a `FormulaError` where this row alone is at fault."""
-        try:
-            row = codec.untag(tree, self._limits, is_row=True)
-        except codec.Malformed as error:
-            raise invalid(f"{where}: {error}", TAG_HINT) from None
-        if not isinstance(row, dict):
-            raise invalid(f"{where}: should be an object of fields, not a tagged value")
-        return read_as_declared(row, self._declaration, formula._reads, self._limits)
+        return read_as_declared(
+            untagged_row(tree, where, self._limits), self._declaration, formula._reads, self._limits
+        )
+
+
+def untagged_row(tree: dict[str, Any], where: str, limits: Limits) -> dict[str, Any]:
+    try:
+        row = codec.untag(tree, limits, is_row=True)
+    except codec.Malformed as error:
+        raise invalid(f"{where}: {error}", TAG_HINT) from None
+    if not isinstance(row, dict):
+        raise invalid(f"{where}: should be an object of fields, not a tagged value")
+    return row
 
 
 def _weight(schema: JsonSchema) -> int:

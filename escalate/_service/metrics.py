@@ -54,6 +54,7 @@ class Metered:
             status = 500
             raise
         finally:
-            route = scope["path"] if scope["path"] in self._routes else "other"
+            named = f"{scope['path'].rpartition('/')[0]}/{{name}}"
+            route = next(filter(self._routes.__contains__, (scope["path"], named)), "other")
             self._metrics.requests.labels(route, status).inc()
             self._metrics.request_seconds.labels(route).observe(time.monotonic() - started)

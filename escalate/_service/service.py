@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import threading
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request
@@ -14,6 +16,7 @@ from escalate._sandboxes.cancellation import Cancellation, Cancelled
 from escalate._sandboxes.replies import Reply
 from escalate._service.errors import RequestError
 from escalate._service.metrics import HUNG_UP, Metrics
+from escalate._service.rules_files import RulesFile
 from escalate._service.settings import Settings
 from exprlang import Environment
 from restricted.wire import Job
@@ -28,7 +31,7 @@ _T = TypeVar("_T")
 
 class Service:
     def __init__(self, settings: Settings) -> None:
-        """Starts nothing. Raises `ValueError` for settings that no engine can have."""
+        """Starts nothing but for the tests of rules. Raises `ValueError` for settings that no engine can have."""
         self.engine = Engine(
             Environment(limits=settings.ceilings.limits),
             sandbox=settings.sandbox,
@@ -46,6 +49,14 @@ class Service:
         self._waiting = ThreadPoolExecutor(settings.max_requests + 1, "exprlang-wait")  # One more for the health probe.
         self._in_hand: set[Cancellation] = set()
         self._is_stopping = False
+        self._for_rules = _Attended(self)
+        deciding = self.engine._replace(decimal=settings.decimal, dots=settings.dots)
+        deciding._sandbox = self._for_rules  # type: ignore[assignment]
+        try:
+            self.rules = {name: RulesFile(name, path, deciding) for name, path in settings.rules.items()}
+        except BaseException:
+            self.close()
+            raise
 
     async def compute(self, work: Callable[[], _T]) -> _T:
         return await asyncio.wrap_future(self._computing.submit(work))
@@ -63,6 +74,16 @@ class Service:
         self.metrics.jobs.labels(reply.ending).inc()
         self.metrics.job_seconds.observe(time.monotonic() - started)
         return reply
+
+    @contextlib.contextmanager
+    def on_behalf_of(self, cancellation: Cancellation) -> Iterator[None]:
+        """The jobs that rules start in this thread are one request's, and share its time."""
+        cancellation.check()
+        self._for_rules.request = cancellation, time.monotonic() + self.settings.ceilings.timeout
+        try:
+            yield
+        finally:
+            self._for_rules.request = None
 
     @contextlib.asynccontextmanager
     async def attending(self, request: Request) -> AsyncIterator[Cancellation]:
@@ -95,6 +116,21 @@ class Service:
         for threads in (self._computing, self._waiting):
             threads.shutdown(wait=False, cancel_futures=True)
         self.engine.close()
+
+
+class _Attended(threading.local):
+    """The sandbox of the rules, whose formulas all requests share."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self.request: tuple[Cancellation, float] | None = None
+        """Its cancellation and its deadline."""
+
+    def run(self, job: Job, cancellation: Cancellation | None = None) -> Reply:
+        if self.request:
+            cancellation, deadline = self.request
+            job = replace(job, timeout=max(0.001, round(deadline - time.monotonic(), 3)))
+        return self._service.run_job(job, cancellation)
 
 
 async def _cancel_on_hang_up(request: Request, cancellation: Cancellation) -> None:

@@ -1,6 +1,8 @@
 """What the operator allows. A client can only ask for less."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from escalate._sandboxes import Isolation, kinds
@@ -42,6 +44,8 @@ class Settings:
     """For a request that does not say."""
     dots: bool = False
     """Likewise."""
+    rules: Mapping[str, Path] = field(default_factory=dict)
+    """The files that /v1/decide has, by name."""
     max_body_bytes: int = 8 * 1024 * 1024
     max_rows: int = 100_000
     max_requests: int = 64

@@ -14,6 +14,9 @@ from exprlang import Formula, FormulaError
 from exprlang._bridge.formulas import Evaluator
 from exprlang._bridge.sets import field_label
 
+Key = tuple[str | int, ...]
+"""The way to a value in a TOML file."""
+
 
 class BadFormula(Exception):
     """One of the formulas is a mistake, or has failed in a way that stops the command."""
@@ -149,25 +152,6 @@ class Formulas:
             partition=other.partition or self.partition,
             setting=self.setting.overlaid(other.setting),
         )
-
-
-@dataclass(frozen=True, slots=True)
-class RuleSource:
-    name: str
-    when: Source
-    then: Mapping[str, Source]
-
-    @property
-    def sources(self) -> list[Source]:
-        return [self.when, *self.then.values()]
-
-
-@dataclass(frozen=True, slots=True)
-class Rules:
-    """What a rules file holds."""
-
-    formulas: Formulas
-    rules: Sequence[RuleSource]
 
 
 @contextmanager

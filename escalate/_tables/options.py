@@ -51,10 +51,12 @@ class ReadOptions:
     skip_footer: int | None = None
     text: list[str] | None = None
     decimal: bool = False
+    most_rows: int | None = None
+    """A workbook is parsed when it is opened, and then only so far."""
 
 
 _CHOICES: dict[str, type[StrEnum]] = {"format": Format, "quotes": Quotes, "dates": DateOrder}
-_GIVEN = [each.name for each in fields(ReadOptions) if each.name not in ("last_header_row", "decimal")]
+_GIVEN = [each.name for each in fields(ReadOptions) if each.name not in ("last_header_row", "decimal", "most_rows")]
 
 
 def header_rows(text: str) -> dict[str, Any]:

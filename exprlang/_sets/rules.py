@@ -187,7 +187,7 @@ class RuleSet:
                 break
         return found
 
-    def _reasoned(self, row: Row, now: datetime | None, first: bool) -> list[Reasoned]:
+    def _reasoned(self, row: Row, now: datetime | None) -> list[Reasoned]:
         found = []
         for place in self._to_try(row):
             rule = self._compiled[place]
@@ -196,8 +196,6 @@ class RuleSet:
             if isinstance(result := verdict.error or rule.result(True, row, now), FormulaError):
                 raise result
             found.append(Reasoned(result.name, result.outputs, verdict._reason, None, (place,)))
-            if first:
-                break
         return found
 
     def _evaluate_batch(self, rows: Sequence[Row], now: datetime | None, first: bool) -> list[list[Any]]:

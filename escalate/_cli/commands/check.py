@@ -18,14 +18,17 @@ from escalate._cli.output.findings import Checked, findings_document, findings_l
 from escalate._cli.output.messages import ExitCode, UsageError, complain, reported, tell
 from escalate._tables.definitions import BadFormula, Formulas, Setting, Source
 from escalate._tables.errors import TableError
-from escalate._tables.formulas.checking import Entry, check_file, check_named
+from escalate._tables.formulas.checking import Entry, check_fields, check_formulas, check_named
 from escalate._tables.formulas.column_types import column_types
 from escalate._tables.formulas.constants import require_own_names, with_constants
-from escalate._tables.formulas.files import load_formulas, load_rules
 from escalate._tables.formulas.inputs import match_names
 from escalate._tables.formulas.places import Places
 from escalate._tables.lookups.loading import Lookups
 from escalate._tables.reading import Table, open_table
+from escalate._tables.rules.checking import check_steps, findings_among, mistake_of_order
+from escalate._tables.rules.files import load_rules
+from escalate._tables.rules.policy import Policy
+from escalate._tables.rules.sheets import SUFFIXES
 from exprlang._bridge.formulas import Evaluator
 
 _MOST_SCHEMA_BYTES = 4 << 20
@@ -39,7 +42,9 @@ _FILE_NAME = re.compile(
 def check(
     targets: Annotated[
         list[str] | None,
-        typer.Argument(metavar="FORMULA|FILE...", help="Formulas, quoted for the shell, or TOML files of them."),
+        typer.Argument(
+            metavar="FORMULA|FILE...", help="Formulas, quoted for the shell, TOML files of them, or decision tables."
+        ),
     ] = None,
     *,
     files: Annotated[
@@ -57,7 +62,7 @@ def check(
     as_json: JsonOption = False,
     reading: Reading,
 ) -> None:
-    """Find the mistakes in formulas, and in files of formulas or rules. Runs nothing, and starts no sandbox.
+    """Find the mistakes in formulas, files of formulas or rules, and decision tables. Runs nothing.
 
     Example: exprlang check formulas.toml --table orders.csv
     """
@@ -100,18 +105,19 @@ class _Fields:
     def __init__(self, stack: ExitStack, table: Path | None, reading: Reading, schema: Path | None) -> None:
         self._declared = _read_schema(schema) if schema else None
         self._table: Table | None = None
-        options = reading.options(decimal=False)
+        self.options = options = reading.options(decimal=False)
         if table:
             self._table = stack.enter_context(open_table(table, options))
         self._lookups = Lookups(stack, self._table, options)
 
     def declare(
-        self, evaluator: Evaluator, formulas: Formulas, others: Sequence[Source]
+        self, evaluator: Evaluator, formulas: Formulas, others: Sequence[Source], policy: Policy | None = None
     ) -> tuple[Evaluator, list[BadFormula]]:
         """`evaluator` has the constants, and here gets the rows of its lookups too."""
+        given, compared = (policy.given, policy.comparisons(evaluator, lambda *_: None)) if policy else ([], iter(()))
         if self._table:
             require_own_names(formulas, self._table.columns)
-            match_names(self._table, [*formulas.sources, *(("", each) for each in others)], (), evaluator)
+            match_names(self._table, [*formulas.sources, *(("", each) for each in others)], (), evaluator, given)
         else:
             schema = evaluator._replace(constants={}, formulas={}, fields=self._declared)._env._schema
             require_own_names(formulas, schema.names if schema else (), "field")
@@ -120,7 +126,7 @@ class _Fields:
         tell(*(f"note: {line}" for line in self._lookups.notes))
         if self._table is None:
             return evaluator._replace(fields=self._declared), mistakes
-        types, mistake = column_types(self._table, formulas, others, evaluator)
+        types, mistake = column_types(self._table, formulas, others, evaluator, given, compared)
         tell(*(f"note: {line}" for line in self._table.notes_on_names()))
         return evaluator._replace(fields=types), [*mistakes, mistake] if mistake else mistakes
 
@@ -147,17 +153,27 @@ class _Checker:
         return result
 
     def _check_file(self, path: Path) -> tuple[Checked, list[BadFormula]]:
-        places = Places(path)
-        loaded = load_rules(path) if places.has_rules else None
-        formulas, rules = (loaded.formulas, loaded.rules) if loaded else (load_formulas(path), ())
-        setting = formulas.setting.overlaid(self._setting)
+        places = None if path.suffix.lower() in SUFFIXES else Places(path)
+        loaded = load_rules(path, self._fields.options, or_formulas=True)
+        tell(*(f"note: {line}" for line in loaded.notes))
+        setting = loaded.formulas.setting.overlaid(self._setting)
         evaluator = self._evaluator._replace(**setting.options)
         named, setting = check_named(setting, evaluator)
-        formulas = replace(formulas, setting=setting)
-        of_rules = [source for rule in rules for source in rule.sources]
-        evaluator, mistakes = self._fields.declare(with_constants(evaluator, setting), formulas, of_rules)
-        entries = check_file(formulas, rules, evaluator, is_report=self._is_report)
-        return Checked(path, named | entries, places), mistakes
+        formulas, policy = replace(loaded.formulas, setting=setting), Policy(loaded)
+        evaluator = with_constants(evaluator, setting)
+        evaluator, mistakes = self._fields.declare(
+            evaluator, formulas, policy.sources(evaluator, lambda *_: None), policy
+        )
+        if not loaded.steps:
+            return Checked(
+                path, named | check_formulas(formulas, evaluator, is_report=self._is_report), places
+            ), mistakes
+        entries, later = check_fields(formulas, evaluator)
+        of_steps, findings = check_steps(policy, later)
+        mistakes += filter(None, [mistake_of_order(policy, evaluator._replace(fields=None))])
+        findings += findings_among(mistakes, policy)
+        tables = sum(len(step.table.definition.rows) for step in loaded.steps if step.table)
+        return Checked(path, named | entries | of_steps, places, of_tables=findings, table_rows=tables), mistakes
 
 
 def _read_schema(path: Path) -> Any:

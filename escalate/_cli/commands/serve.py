@@ -1,6 +1,9 @@
 """`exprlang serve`: the HTTP service."""
 
 import importlib.util
+import os
+import re
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +13,7 @@ from escalate._cli.output.messages import UsageError, reported
 from escalate._extras import install_command
 from escalate._sandboxes import is_url
 from escalate._service.settings import Ceilings, Settings
+from escalate._tables.errors import quoted
 from exprlang import Limits
 
 _EXTRA_MODULES = ("fastapi", "prometheus_client", "uvicorn")
@@ -32,6 +36,9 @@ def serve(
     modules: ModulesOption = None,
     decimal: Annotated[bool, typer.Option("--decimal", help="Compute in decimals, unless a request says not.")] = False,
     dots: Annotated[bool, typer.Option("--dots", help="Let dots read keys, unless a request says not.")] = False,
+    rules: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=FILE", help="Rules for POST /v1/decide/NAME. Repeatable.")
+    ] = None,
     warm: Annotated[int, _count("Guests kept waiting.", 0)] = _SETTINGS.warm,
     max_guests: Annotated[int | None, _count("Live guests. By default twice the cores, and at least 4.")] = None,
     max_requests: Annotated[int, _count("Requests in hand at once.")] = _SETTINGS.max_requests,
@@ -71,6 +78,7 @@ def serve(
                 ceilings=ceilings,
                 decimal=decimal,
                 dots=dots,
+                rules=_named_files(rules or []),
                 max_body_bytes=max_body_bytes,
                 max_rows=max_rows,
                 max_requests=max_requests,
@@ -82,6 +90,19 @@ def serve(
         except OSError as error:
             raise UsageError(f"cannot listen on {host}, port {port}: {error}", "check --host and --port") from None
         server.run(listener, service)
+
+
+def _named_files(assignments: list[str]) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for assignment in assignments:
+        name, _, file = assignment.partition("=")
+        if not file or not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
+            hint = "write it as --rules approvals=approvals.toml, with letters, digits, _, - and . in the name"
+            raise UsageError(f"--rules needs NAME=FILE, but got {quoted(assignment)}", hint)
+        if name in found:
+            raise UsageError(f"two files of rules are named {quoted(name)}", "give each its own name")
+        found[name] = Path(os.path.expanduser(file))
+    return found
 
 
 def _require_extra() -> None:

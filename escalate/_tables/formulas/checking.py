@@ -1,4 +1,4 @@
-"""Finds every mistake in a file of formulas or rules, where the commands that run one stop at the first."""
+"""Finds every mistake in a file's formulas, where the commands that run one stop at the first."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from typing import Any
 from escalate._tables.definitions import (
     BadFormula,
     Formulas,
-    RuleSource,
+    Key,
     Setting,
     Source,
     ordering_of,
@@ -17,9 +17,9 @@ from escalate._tables.definitions import (
 )
 from escalate._tables.errors import quoted
 from escalate._tables.formulas.constants import with_constants
-from escalate._tables.formulas.files import NAME_LISTS, Key
 from escalate._tables.formulas.inputs import fields_read
 from escalate._tables.formulas.levels import split_report
+from escalate._tables.formulas.toml import NAME_LISTS
 from exprlang import Analysis, Diagnostic, FieldSet, FormulaError, InvalidFormula, Summary
 from exprlang._bridge.formulas import Evaluator
 from exprlang._bridge.quoting import did_you_mean
@@ -45,15 +45,18 @@ class Entry:
         self.analysis = replace(self.analysis, diagnostics=kept)
 
 
-def check_file(
-    formulas: Formulas, rules: Sequence[RuleSource], evaluator: Evaluator, *, is_report: bool
-) -> dict[Key, Entry]:
+def check_formulas(formulas: Formulas, evaluator: Evaluator, *, is_report: bool) -> dict[Key, Entry]:
     """A file without `by` may serve `run` or `report`, so it is taken for the one that it suits better."""
     as_report = is_report or bool(formulas.keys)
-    entries = _Checking(formulas, evaluator, as_report and not rules).entries(rules)
-    if not as_report and not rules and evaluator._env._schema and _mistakes(entries):
-        return min(entries, _Checking(formulas, evaluator, True).entries(rules), key=_mistakes)
+    entries, _ = _Checking(formulas, evaluator, as_report).entries()
+    if not as_report and evaluator._env._schema and _mistakes(entries):
+        return min(entries, _Checking(formulas, evaluator, True).entries()[0], key=_mistakes)
     return entries
+
+
+def check_fields(formulas: Formulas, evaluator: Evaluator) -> tuple[dict[Key, Entry], Evaluator]:
+    """Those of a rules file. Also gives the evaluator for what comes after them."""
+    return _Checking(formulas, evaluator, False).entries()
 
 
 def check_named(setting: Setting, evaluator: Evaluator) -> tuple[dict[Key, Entry], Setting]:
@@ -93,7 +96,7 @@ class _Checking:
         of_rows, self._of_groups = split_report(formulas, reads) if is_report else (formulas, Formulas())
         self._row_windows = of_rows.windows
 
-    def entries(self, rules: Sequence[RuleSource]) -> dict[Key, Entry]:
+    def entries(self) -> tuple[dict[Key, Entry], Evaluator]:
         formulas = self._formulas
         windows, totals = dict.fromkeys(self._row_windows, Any), dict.fromkeys(formulas.totals, Any)
         rows = FieldSet.check(texts(self._row_sources), evaluator=self._with(windows | totals))
@@ -106,10 +109,6 @@ class _Checking:
 
         for source in formulas.where:
             self._found["where",] = Entry(source, analyse_condition(source.text, later, bool | None))
-        for place, rule in enumerate(rules):
-            self._found["rules", place, "when"] = Entry(rule.when, analyse_condition(rule.when.text, later))
-            for name, source in rule.then.items():
-                self._found["rules", place, "then", name] = Entry(source, _analysis(source, later))
         self._summary("totals", formulas.totals, self._with(types | windows), ())
         self._summary("windows", self._row_windows, self._with(types | totals), totals)
         self._check_cycles(self._row_keys | _keys("windows", windows) | _keys("totals", totals))
@@ -121,7 +120,7 @@ class _Checking:
             self._summary("windows", late, self._evaluator._replace(fields=names), totals)
             self._check_cycles(_keys("fields", formulas.fields) | _keys("windows", late))
         self._check_names(later)
-        return self._found
+        return self._found, later
 
     def _with(self, types: Mapping[str, Any]) -> Evaluator:
         return self._evaluator._replace(fields=self._columns.retyped(types)) if self._columns else self._evaluator

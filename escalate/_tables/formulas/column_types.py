@@ -16,13 +16,21 @@ from exprlang._bridge.values import CONTAINERS, Failed
 
 
 def column_types(
-    table: Table, formulas: Formulas, others: Iterable[Source], evaluator: Evaluator
+    table: Table,
+    formulas: Formulas,
+    others: Iterable[Source],
+    evaluator: Evaluator,
+    given: Iterable[str] = (),
+    compared: Iterable[Named] = (),
 ) -> tuple[dict[str, Any], BadFormula | None]:
-    """Also gives the mistake of a formula that compares a column with what it cannot hold."""
+    """Also gives the mistake of a formula that compares a column with what it cannot hold.
+
+    The steps of rules add the names that they have `given`, and what their tables' cells have `compared`.
+    """
     named = list({**formulas.fields, **formulas.windows, **formulas.totals, **formulas.derive}.items())
     unnamed = [("", each) for each in (*formulas.where, *others)]
-    match_names(table, [*named, *unnamed], formulas.names(table.columns), evaluator)
-    first, later = _compiled(named, evaluator), _compiled(unnamed, evaluator)
+    match_names(table, [*named, *unnamed], formulas.names(table.columns), evaluator, given)
+    first, later = _compiled(named, evaluator), [*_compiled(unnamed, evaluator), *compared]
     needed = {name for _, _, formula in (*first, *later) for name in formula._reads}.intersection(table.names)
     mistake = None
     try:

@@ -31,15 +31,18 @@ def require_own_names(formulas: Formulas, inputs: Collection[str], noun: str = "
 
 
 def with_constants(evaluator: Evaluator, setting: Setting, rows: Mapping[str, Any] | None = None) -> Evaluator:
-    """Until `rows` has them, the lookups are empty, which is enough to compile."""
+    """Over those that it has. Until `rows` has them, the lookups are empty, which is enough to compile."""
     if not setting.constants and not setting.named:
         return evaluator
     values = {
         name: _value(name, each, setting) if isinstance(each, Constant) else (rows or {}).get(name, [])
         for name, each in setting.constants.items()
     }
+    env, own = evaluator._env, set(map(name_in, setting.named))
+    given = env._formulas.given if env._formulas else {}
+    named = {heading: text for heading, text in given.items() if name_in(heading) not in own}
     try:
-        return evaluator._replace(constants=values, formulas=texts(setting.named))
+        return evaluator._replace(constants={**env._constants, **values}, formulas=named | texts(setting.named))
     except FormulaError as error:
         for source in setting.named.values():
             if source.label == error._origin:
@@ -47,6 +50,10 @@ def with_constants(evaluator: Evaluator, setting: Setting, rows: Mapping[str, An
         raise
     except (TypeError, ValueError) as error:  # A lookup's JSON nests too deeply, or the like.
         raise TableError(str(error)) from None
+
+
+def name_in(heading: str) -> str:
+    return heading.partition("(")[0].strip()
 
 
 def _value(name: str, constant: Constant, setting: Setting) -> object:

@@ -7,13 +7,19 @@ from escalate._tables.reading import Table
 from exprlang._bridge.formulas import Evaluator
 
 
-def match_names(table: Table, named: Iterable[tuple[str, Source]], names: Iterable[str], evaluator: Evaluator) -> None:
+def match_names(
+    table: Table,
+    named: Iterable[tuple[str, Source]],
+    names: Iterable[str],
+    evaluator: Evaluator,
+    given: Iterable[str] = (),
+) -> None:
     """Have `price` mean the column `PRICE`, and under `missing="none"` any other name a blank.
 
-    `named` has every formula, and `names` are given in options.
+    `named` has every formula, `names` are given in options, and `given` by the steps of rules.
     """
     named, takes_any = list(named), evaluator._env._missing == "none"
-    defined = {name for name, _ in named}
+    defined = {name for name, _ in named}.union(given)
     text = "\n".join(source.text for _, source in named)
     folded = text.casefold()
     # Parsing takes long, and most commands spell every column as the table does.

@@ -6,8 +6,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from escalate._tables.definitions import Key
 from escalate._tables.errors import TableError
-from escalate._tables.formulas.files import Key, look_up, read_text
+from escalate._tables.formulas.toml import look_up, read_text
 from exprlang import Span
 
 _STRING = "|".join(
@@ -32,9 +33,9 @@ class Places:
         except (ValueError, RecursionError):
             self._marked = {}  # The loader says what is wrong.
 
-    @property
-    def has_rules(self) -> bool:
-        return "rules" in self._marked
+    def has_text(self, key: Key) -> bool:
+        mark = look_up(self._marked, key)
+        return isinstance(mark, str) and bool(re.fullmatch(r"\d+ \d+", mark))
 
     def span(self, key: Key, start: int, end: int) -> Span:
         """In the file, for a stretch of the text at `key`."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from escalate._tables.definitions import BadFormula, Formulas, Lookup, Source
 from escalate._tables.errors import TableError, quoted
-from escalate._tables.formulas.constants import with_constants
+from escalate._tables.formulas.constants import name_in, with_constants
 from escalate._tables.lookups.columns import Outline
 from escalate._tables.lookups.keys import Column, match_keys
 from escalate._tables.options import ReadOptions
@@ -54,7 +54,7 @@ class Lookups:
         outlined = list(_outlined(sources, evaluator, tables))
         outlines = [outline for _, _, outline in outlined]
         is_all_seen = len(outlines) == len(sources)
-        named = {heading.partition("(")[0].strip() for heading in formulas.setting.named}
+        named = set(map(name_in, formulas.setting.named))
         calls = [("", replace(source, text=call)) for _, source, each in outlined for call in each.calls(named)]
         outlined += _outlined(calls, evaluator, tables)
         text = "\n".join(each.text for each in (*(source for _, source in sources), *formulas.setting.named.values()))

@@ -41,6 +41,12 @@ _SAVE_AS = "save it as CSV, JSON or xlsx"
 def open_table(path: Path, options: ReadOptions | None = None) -> Iterator[Table]:
     """`-` is standard input."""
     options = _checked(options or ReadOptions())
+    with open_source(path, options) as (source, origin):
+        yield Table(source, options, origin)
+
+
+@contextmanager
+def open_source(path: Path, options: ReadOptions) -> Iterator[tuple[RowSource, Origin]]:
     name = "standard input" if str(path) == "-" else str(path)
     with ExitStack() as stack:
         try:
@@ -51,10 +57,10 @@ def open_table(path: Path, options: ReadOptions | None = None) -> Iterator[Table
                 shutil.copyfileobj(pipe, file)
                 file.seek(0)
                 origin.copy = file
-            table = Table(_source(name, file, options, SUFFIXES.get(path.suffix.lower()), stack), options, origin)
+            source = _source(name, file, _checked(options), SUFFIXES.get(path.suffix.lower()), stack)
         except OSError as error:
             raise TableError(f"cannot read {name}: {error.strerror}") from None
-        yield table
+        yield source, origin
 
 
 def _source(name: str, file: IO[bytes], options: ReadOptions, by_suffix: Format | None, stack: ExitStack) -> RowSource:

@@ -52,7 +52,7 @@ class Table:
         self.name, self.format, self.encoding, self.origin = source.name, source.format, source.encoding, origin
         self.as_sheet = source.as_sheet
         self.header = source.header
-        self.columns = [_column_name(cell) for cell in self.header]
+        self.columns = [column_name(cell) for cell in self.header]
         self.delimiter = source.delimiter
         for name, count in Counter(filter(None, self.columns)).items():
             if count > 1:
@@ -244,7 +244,7 @@ class Table:
         return [at for at, name in enumerate(self.columns) if name not in self._verbatim]
 
 
-def _column_name(cell: str) -> str:
+def column_name(cell: str) -> str:
     name = re.sub(r"\s*[\r\n\u00a0]\s*", " ", cell.replace("\ufeff", "").replace("\u200b", "").strip()[:10_000])
     return unicodedata.normalize("NFC", name)
 

@@ -26,7 +26,7 @@ _UNPACKED_BYTES = 1024 * _MIB
 _PART_BYTES = 128 * _MIB  # For the parts that are held in memory, which is all but the sheets.
 _PACKING = 100  # Real sheets unpack to 5 to 30 times their size.
 _ROWS = 1_048_576
-_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})')
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})')
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")  # A UTF-16 unit that XML cannot hold, such as a carriage return.
 _SAVE_AGAIN = "save it again as xlsx or CSV"
 
@@ -37,6 +37,8 @@ class Workbook(Grid):
     def __init__(self, name: str, file: IO[bytes], stack: ExitStack, options: ReadOptions) -> None:
         super().__init__(name, options)
         self._spool = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self.unresolved: dict[tuple[int, int], str] = {}
+        """By row, and column from 0: the formulas with names that the spreadsheet did not know."""
         require_xlsx_extra(f"reading {name}")
         from openpyxl import load_workbook
 
@@ -47,13 +49,14 @@ class Workbook(Grid):
                     self._file = transitional(archive, stack) or file
                 self._archive = stack.enter_context(zipfile.ZipFile(self._file))
                 with closing(load_values(self._file)) as book:  # It holds every shared string, so it is not kept.
+                    self.titles = [each.title for each in book.worksheets if each.sheet_state == "visible"]
                     sheet = self._choose(book.worksheets, options.sheet)
-                    self._title, self._path, self._properties = sheet.title, sheet._worksheet_path, book.properties
+                    self.title, self._path, self._properties = sheet.title, sheet._worksheet_path, book.properties
                     formulas = None
                     if any(search(self._archive, self._path, FORMULA)):
                         formulas = load_workbook(self._file, read_only=True, keep_links=False)[sheet.title]
                     rows = self._rows(sheet, formulas, self._archive.getinfo(self._path).file_size)
-                    for chunk in gathered(rows, CHUNK_ROWS, CHUNK_BYTES):
+                    for chunk in gathered(islice(rows, options.most_rows), CHUNK_ROWS, CHUNK_BYTES):
                         pickle.dump(chunk, self._spool)
         except TableError:
             raise
@@ -71,23 +74,30 @@ class Workbook(Grid):
             yield chunk
 
     def merged(self, first_row: int, last_row: int) -> list[tuple[int, int, int]]:
+        return [
+            (rows[0], columns[0], columns[-1]) for rows, columns in self.merges() if first_row <= rows[0] <= last_row
+        ]
+
+    def merges(self) -> Iterator[tuple[range, range]]:
+        """Each merged cell's rows, and its columns from 0."""
         from openpyxl.utils import column_index_from_string as column
 
-        found = search(self._archive, self._path, _MERGED)
-        return [
-            (int(each[2]), column(each[1].decode()) - 1, column(each[3].decode()) - 1)
-            for each in found
-            if first_row <= int(each[2]) <= last_row
-        ]
+        for each in search(self._archive, self._path, _MERGED):
+            rows, columns = (
+                range(int(each[2]), int(each[4]) + 1),
+                range(column(each[1].decode()) - 1, column(each[3].decode())),
+            )
+            if rows and columns:
+                yield rows, columns
 
     def as_sheet(self) -> Sheet:
         widths, pane = view_of(self._archive, self._path, self._margin + len(self.header))
         in_table = {at - self._margin: width for at, width in widths.items() if at >= self._margin}
-        return Sheet(self._title, self._properties, in_table, pane)
+        return Sheet(self.title, self._properties, in_table, pane)
 
     def extra(self) -> str | None:
         with warnings.catch_warnings(action="ignore"), closing(load_values(self._file)) as book:
-            sheet = book[self._title]
+            sheet = book[self.title]
             sheet.reset_dimensions()
             return extra_in(self._archive, book, sheet, self.header_row) or super().extra()
 
@@ -137,6 +147,8 @@ class Workbook(Grid):
                 if source.data_type != "f":
                     continue
                 computed, zeros = computed + 1, zeros + (row[at] == 0)
+                if row[at] == "#NAME?":
+                    self.unresolved[number, at] = getattr(source.value, "text", source.value)
                 if row[at] is None and cells[at].data_type != "str":  # That type marks a saved empty text.
                     row[at] = Uncomputed(getattr(source.value, "text", source.value))
                     note = f"the formula in cell {source.coordinate} has no saved value: {RECALCULATE}"

@@ -88,7 +88,9 @@ class _Check:
 
     def gaps(self) -> Iterator[Finding]:
         for point in self._uncovered([each.usual for each in self._domains], range(self._count)):
-            yield findings.gap(self._example(point))
+            rest = [self._value_in(at, each.usual) or 0 for at, each in enumerate(self._domains)][len(point) :]
+            values, row = self._example(point + rest)
+            yield findings.gap((dict(islice(values.items(), len(point))), row))
 
     def unreachable_rows(self) -> Iterator[Finding]:
         beats = self._order()
@@ -164,7 +166,10 @@ class _Check:
                 yield other
 
     def _uncovered(self, box: Box, rows: Sequence[int]) -> Iterator[list[int]]:
-        """Points of the box that no row holds. It sweeps one column, and searches the next in each stretch."""
+        """Points of the box that no row holds, each without the last columns if those make no difference.
+
+        It sweeps one column, and searches the next in each stretch.
+        """
         seen: set[tuple[int, frozenset[int]]] = set()
         searches = [iter([(frozenset(rows), list[int]())] * all(box))]
         while searches:
@@ -174,7 +179,7 @@ class _Check:
             holding, point = found
             depth = len(point)
             if not holding:
-                yield point + [self._value_in(at, box[at]) or 0 for at in range(depth, len(box))]
+                yield point
             elif depth < len(box) and (depth, holding) not in seen:
                 seen.add((depth, holding))
                 if not any(self._takes_the_rest(row, box, depth) for row in holding):

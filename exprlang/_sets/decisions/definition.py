@@ -68,7 +68,7 @@ class Definition:
             parts.append(self.label_of(row))
         if column is not None:
             parts.append(f"column `{shorten((*self.inputs, *self.outputs)[column])}`")
-        return ", ".join(parts) or "the table"
+        return ", ".join(parts) or "the decision table"
 
 
 def define(

@@ -168,7 +168,7 @@ class DecisionTable:
     def _evaluate_batch(self, rows: Sequence[Row], now: datetime | None, first: bool) -> list[list[Any]]:
         return list(map(self._matches, run_together([self._trial(row, now) for row in rows], self._compiled, now)))
 
-    def _reasoned(self, row: Row, now: datetime | None, first: bool) -> list[Reasoned]:
+    def _reasoned(self, row: Row, now: datetime | None) -> list[Reasoned]:
         trial, matches = self._trial(row, now), []
         for hit in _without_errors(trial.run()):
             reason = "; ".join(trial.verdict(each)._reason for each in hit.rows) or "no row matches"

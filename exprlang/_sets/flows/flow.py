@@ -125,9 +125,9 @@ class Flow:
     @detaching
     def decide(self, row: Row = NO_FIELDS, *, now: datetime | None = None) -> Decision:
         """As `evaluate`, with a record of how. `now` stands in for the clock, as to repeat an earlier decision."""
-        return self._decide(row, now, False)[0]
+        return self._decide(row, now)[0]
 
-    def _decide(self, row: Row, now: datetime | None, first: bool) -> tuple[Decision, list[list[Any]]]:
+    def _decide(self, row: Row, now: datetime | None) -> tuple[Decision, list[list[Any]]]:
         """Also gives the matches of each step."""
         if now is not None and (not isinstance(now, datetime) or now.utcoffset() is None):
             raise TypeError(f"now must be a datetime with a time zone, such as datetime.now(UTC), not {now!r}")
@@ -136,7 +136,7 @@ class Flow:
         inputs = snapshot({name: scope[name] for name in sorted(self._reads) if name in scope}, self._paths)
         scope |= inputs  # So that a reason shows no more of the row than the record does.
         found: list[list[Any]] = []
-        outputs = self._evaluate(scope, moment, first, found, with_reasons=True)
+        outputs = self._evaluate(scope, moment, False, found, with_reasons=True)
         matches = [
             replace(each, step=each.step or name) for name, own in zip(self._names, found, strict=True) for each in own
         ]
@@ -165,9 +165,7 @@ class Flow:
             if isinstance(step, FieldSet):
                 matches, given = list[Any](), step._evaluate(scope, local, False)
             else:
-                matches = (
-                    step._reasoned(scope, local, first) if with_reasons else step._evaluate(scope, local, first, False)
-                )
+                matches = step._reasoned(scope, local) if with_reasons else step._evaluate(scope, local, first, False)
                 given = merged(step, matches)
             if found is not None:
                 found.append(matches)

@@ -1,0 +1,74 @@
+"""The rows to which new rules give another outcome than old ones."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+from escalate._tables.computing.blocks import RowErrors
+from escalate._tables.computing.matching import FAILED_RULE, Line, Matching, free_name
+from escalate._tables.reading import Block
+
+_MOST_COUNTS = 50
+_NO_RULE = "(no rule)"
+
+
+class Comparing:
+    """An outcome is the outputs. A rule's name counts only where it has none, as a new row renumbers those below it."""
+
+    def __init__(self, new: Matching, old: Matching, old_blocks: Iterable[Block], taken: Iterable[str]) -> None:
+        self._new, self._outputs = new, list(dict.fromkeys([*new.outputs, *old.outputs]))
+        self._old = (each for block in old_blocks for each in zip(block.numbers, old.lines(block.values), strict=True))
+        self._next: tuple[int, list[Line]] = 0, []
+        used, wishes = set(taken), [f"{age} {name}" for name in ("rule", *self._outputs) for age in ("old", "new")]
+        self.names = [free_name(wish, used, ()) for wish in wishes]
+        self._rows, self._changes = 0, Counter[tuple[str, str]]()
+
+    def changed(self, block: Block, errors: RowErrors) -> Block:
+        numbers, cells, values = [], [], []
+        for number, row_cells, scope, new in zip(*block, self._new.lines(block.values), strict=True):
+            errors[number].update({each.error._origin or "a rule": each.error for each in new if each.error})
+            if not errors[number]:
+                del errors[number]
+            old = self._old_lines(number)
+            self._rows += 1
+            before, after = self._outcome(old), self._outcome(new)
+            if not _are_same(before, after):
+                rules = [", ".join(filter(None, (line.rule for line in each))) or None for each in (old, new)]
+                self._changes[rules[0] or _NO_RULE, rules[1] or _NO_RULE] += 1
+                shown = [each for pair in zip(before[0], after[0], strict=True) for each in pair]
+                numbers.append(number)
+                cells.append(row_cells)
+                values.append(scope | dict(zip(self.names, [*rules, *shown], strict=True)))
+        return Block(numbers, cells, values)
+
+    def counts(self) -> Iterator[str]:
+        total = self._changes.total()
+        yield f"{total:,} of {self._rows:,} row{'s' * (self._rows != 1)} change{'s' * (total == 1)}"
+        for (old, new), count in self._changes.most_common(_MOST_COUNTS):
+            total -= count
+            yield f"  {count:,}: {old if old == new else f'{old} → {new}'}"
+        if total:
+            yield f"  {total:,}: by other rules"
+
+    def _old_lines(self, number: int) -> list[Line]:
+        while self._next[0] < number and (found := next(self._old, None)):
+            self._next = found
+        return self._next[1] if self._next[0] == number else []
+
+    def _outcome(self, lines: Sequence[Line]) -> tuple[list[Any], list[str]]:
+        """Each output's value, or a list if several matches give it; and the names that count."""
+        given = ([value for line in lines if (value := line.outputs.get(name)) is not None] for name in self._outputs)
+        names = [name for line in lines for name in ((FAILED_RULE,) if line.error else line.bare)]
+        return [each[0] if len(each) == 1 else each or None for each in given], names
+
+
+def _are_same(old: Any, new: Any) -> bool:
+    kinds = {type(old), type(new)}
+    if kinds <= {list, tuple}:
+        return len(old) == len(new) and all(map(_are_same, old, new))
+    if kinds == {dict}:
+        return old.keys() == new.keys() and all(_are_same(old[key], new[key]) for key in old)
+    if kinds == {float, Decimal}:
+        return Decimal(str(old)) == Decimal(str(new))
+    return (bool in kinds) == (kinds == {bool}) and bool(old == new or (old != old and new != new))
