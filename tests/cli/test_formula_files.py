@@ -61,4 +61,4 @@ def test_a_mistake_in_a_rules_file_is_placed(table, toml, content, code, said):
 
 def test_a_table_in_the_place_of_the_rules_is_noticed(table, toml):
     done = in_process("rules", table("price\n1\n"), toml(RULE))
-    assert (done.returncode, "not a TOML file" in done.stderr) == (2, True)
+    assert (done.returncode, "the table of data comes after the rules" in done.stderr) == (2, True)

@@ -43,6 +43,8 @@ def flow_of(rules: Rules, evaluator: Evaluator, on_note: Callable[[str], None]) 
     for source in whole[:1]:
         hint = "run this file with `exprlang run` or `exprlang report`; in Python, group rows with an exprlang.Summary"
         raise TableError(f"{source.place}: {source.label} needs a whole table, and a flow sees one row", hint)
+    if not (rules.steps or formulas.fields or formulas.derive):
+        raise TableError("the file has no fields and no rules", "add [fields], [[steps]] or [[rules]]")
     schema, policy = evaluator._env._schema, Policy(rules)
     require_distinct((), formulas)
     require_own_names(formulas, schema.names if schema else (), "field")

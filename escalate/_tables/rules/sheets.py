@@ -75,7 +75,10 @@ def read_table(path: Path, options: ReadOptions, given: Mapping[str, Any]) -> Ta
         raise TableError(f"{path}: {error}", hint) from None
     places = SheetPlaces(path, header_row, [at + 1 for at in headings.places])
     return TableSource(
-        definition, partial(str, path), places, [f"{path}: {each}" for each in (*notes, *spelling.notes.values())]
+        definition,
+        partial(str, path),
+        places,
+        [each if each.startswith(f"{path},") else f"{path}: {each}" for each in (*notes, *spelling.notes.values())],
     )
 
 

@@ -17,6 +17,7 @@ _INNER_COMMA = re.compile(r"(?<=\d),(?=\d)|(?:(?<=[A-Za-z]{3} \d)|(?<=[A-Za-z]{3
 _GUARD = re.compile(r"'(?=[-+=@<>].*[^']$)", re.DOTALL)  # How a spreadsheet is kept from computing a cell.
 _CODE = re.compile(r"0\d+")
 _MAY_BE_A_LIST = re.compile(r"-?[\d.]+(?:,[\d.]+)+")
+_VALUES = (Kind.FLOAT, *DATES)
 _SAVED_TRUTHS = ("WAHR", "FALSCH", "VRAI", "FAUX", "VERDADERO", "FALSO")
 _OPTIONS = 'name the table in a rules file, as in table = {{ file = "…", {} }}, or give {}'
 
@@ -67,6 +68,11 @@ class Spelling:
             words = [each.lower() for each in self._tidied[at].values() if each not in ("", "-", "null")]
             has_truths = at < self._inputs and all(each in TRUTHS for each in words) and {*words} - {"f", "n", "t"}
             written = {}
+            if (stray := self._stray(at)) is not None:
+                where = place(column.index(stray), at)
+                self.notes[f"stray {at}"] = (
+                    f"{where}: {quoted(stray)} is text among numbers or dates; if that is meant, put it in quotes"
+                )
             for cell, text in self._tidied[at].items():
                 try:
                     written[cell] = _truth(text, bool(has_truths)) or self._cell(
@@ -78,6 +84,31 @@ class Spelling:
                 written[cell] if isinstance(cell, str) else f'"{cell}"' if has_codes and type(cell) is int else cell
                 for cell in column
             ]
+
+    def _stray(self, at: int) -> str | None:
+        """A cell of bare text, such as `over 100` or a unit, in a column that is mostly values."""
+        words = {
+            cell
+            for cell, text in self._tidied[at].items()
+            if text[:1] not in "=<>!'\"“‘-–—[]"
+            and text.lower() != "null"
+            and not text.lower().startswith("not(")
+            and not any(
+                each.form.kind is not Kind.TEXT or (not each.is_alone and at < self._inputs)
+                for each in self._pieces[at][text]
+            )
+        }
+        values = {
+            cell
+            for cell, text in self._tidied[at].items()
+            if any(each.form.kind in _VALUES for each in self._pieces[at][text])
+        }
+        column = self._columns[at]
+        count = sum(
+            cell in values if isinstance(cell, str) else type(cell) not in (bool, type(None)) for cell in column
+        )
+        strays = [cell for cell in column if isinstance(cell, str) and cell in words]
+        return strays[0] if 0 < 2 * len(strays) <= count else None
 
     def _cell(self, text: str, pieces: Sequence[_Piece], has_codes: bool) -> str:
         parts, at = list[str](), 0

@@ -86,7 +86,6 @@ class DecisionTable:
         return table
 
     def __getstate__(self) -> dict[str, Any]:
-        """Stored pickles depend on these keys."""
         state = {each.name: getattr(self._definition, each.name) for each in fields(Definition)}
         return state | {"evaluator": self._evaluator}
 

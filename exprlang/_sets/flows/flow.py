@@ -63,7 +63,6 @@ class Flow:
         self._escalates = any(step._escalates for step in steps)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Stored pickles depend on these keys."""
         return {"steps": self._steps, "names": self._names, "inputs": self._inputs}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
