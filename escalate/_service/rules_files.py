@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 
 from escalate._errors import SandboxError
-from escalate._tables.definitions import BadFormula
 from escalate._tables.errors import TableError, quoted
 from escalate._tables.rules.files import load_rules
 from escalate._tables.rules.loading import flow_of
@@ -51,11 +50,11 @@ class RulesFile:
         stamps: _Stamps = {}
         try:
             found: Flow | Exception = self._read(stamps)
-        except (TableError, BadFormula) as error:
-            found = error
         except SandboxError as error:  # No fault of the files, so the next request tries again.
             _log.error("rules %s: the changed files cannot be tested: %s", self._name, error)
             return
+        except Exception as error:  # Whatever is wrong with them, the old rules still work.
+            found = error
         changed = max((stamp[0] for stamp in stamps.values() if stamp), default=0) / 1e9
         time.sleep(min(_SETTLING_SECONDS, max(0.0, changed + _SETTLING_SECONDS - time.time())))
         if _differ(stamps):

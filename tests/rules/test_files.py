@@ -129,6 +129,7 @@ def test_a_files_fields_may_read_a_column_that_its_rules_give_too():
         ("defaults", "default", "did you mean `defaults`"),
         ('name = "fees"', 'table = "a.csv"', "only one table"),
         ("fields = { due", "policy = 'all'\nfields = { due", "`policy` does not apply"),
+        ("[constants]", "[[tests]]\nmatches = []\nnow = 0001-01-01\n[constants]", "`now` must be a date"),
         ("RATE = 0.1", "RATE = 0.1\nfee = 2", "`fee` is both a step's output and a constant"),
         ("[constants]", "[[tests]]\nrow = {}\n[constants]", "needs something to expect"),
         ("[constants]", "[[tests]]\nmatches = []\nnow = 'noon'\n[constants]", "`now` must be a date"),
@@ -259,6 +260,17 @@ def test_compare_writes_the_rows_whose_outputs_change_and_counts_them():
         "70,1,FR,row 2,row 2,1,3,,x",
     ]
     assert done.stderr.splitlines() == ["3 of 5 rows change", "  2: row 3 → row 2", "  1: row 2"]
+
+
+def test_compare_sees_two_matches_become_one():
+    header = "in: qty,out: a,out: b,policy: all\n"
+    old, new = write("old.csv", f"{header},1,,\n,,2,\n"), write("new.csv", f"{header},1,2,\n")
+    assert len(lines_of("rules", new, "orders.csv", "--compare", old)) == 4
+
+
+def test_first_holds_for_a_collecting_table_among_other_steps():
+    text = "[[steps]]\nfields = { a = '1' }\n[[steps]]\noutputs = ['y']\nrows = [[1], ['=1/0']]\npolicy = 'all'"
+    assert lines_of("rules", write("f.toml", text), "orders.csv", "--first")[1] == "100,2,DE,step 2: row 1,1,[1]"
 
 
 def test_each_side_of_a_comparison_has_its_own_fields_and_settings(tmp_path):

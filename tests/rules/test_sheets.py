@@ -66,6 +66,12 @@ def results(flow, name, values):
         (",", ">= Mar 3, 2026", date(2026, 3, 3), date(2026, 3, 2)),
         (",", "01234, 10115", "10115", 10115),
         (",", "Yes", True, False),
+        (",", "not(yes)", False, True),
+        (";", "not(WAHR)", False, True),
+        (",", "[01000..19999]", "10115", "20095"),
+        (",", "100, A1", "100", "101"),
+        (",", "100, A1", 100, 101),
+        (",", "> 1.125", 1.2, 1.1),
         (",", "Yes", "Yes", "No"),
         (",", "Mu\u0308nchen", "München", "Munchen"),
         (",", "NA", "NA", None),
@@ -126,6 +132,10 @@ def test_an_output_cell_is_read_as_it_was_meant(load, delimiter, cell, value):
         ("in: x,out: y,policy: uniqe\n1,1,", "did you mean `unique`"),
         ("in: x,out: y,policy: priority\n1,1,", "name the table in a rules file"),
         ("", "is empty"),
+        ("in: x\tout: y\n> 1.000 €\t1", "could be 1 or 1000"),
+        ("in: x;out: y\n1;=MAX(x*0,5)", "could be a decimal mark"),
+        ("in: x,out: y\n1,a\n\nin: z,out: y\n2,b", "row 4: another table starts here"),
+        ("rule,in: x,out: y\n,1,1\npolicy: sum,,", "row 3: the policy stands below"),
     ],
 )
 def test_what_cannot_be_read_for_sure_is_refused_with_its_place(load, text, words):
@@ -145,12 +155,30 @@ def test_one_cell_settles_how_the_others_are_read(load):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_titles_remarks_and_any_order_of_columns(load, encoding):
-    text = "Größen 2026;;;\r\nPolicy: All;;;\r\n\r\nwhy;OUT : y;Rule;Input:x\r\nsee 3.1;1;small;< 5\r\nonly a remark;;;\r\n"
+    text = "Größen 2026;;;\r\nPolicy: All;;;\r\n\r\nwhy;OUT : y;Rule;Input:x\r\n"
+    text += "see 3.1;1;small;< 5\r\nonly a remark;;;\r\n"
     text += "why;OUT : y;Rule;Input:x\r\n;2;;-\r\n\r\nSource: the handbook\r\n"
     assert [(each.name, each.outputs["y"]) for each in load(text, encoding).decide({"x": 1}).matches] == [
         ("small", 1),
         ("row 8", 2),
     ]
+
+
+@pytest.mark.parametrize(
+    "title", ["Policy:,sum", "Hit policy,SUM", "policy = sum", "policy sum", "Policy for 2026,\npolicy: sum"]
+)
+def test_the_policy_may_be_stated_in_several_ways(load, title):
+    assert load(f"{title}\nin: x,out: y\n,1\n,2").evaluate({"x": 0}) == {"y": 3}
+
+
+def test_a_workbooks_codes_bounds_and_thousands(tmp_path):
+    path = tmp_path / "rules.xlsx"
+    codes = escalate.load(workbook(path, [["in: x", "out: y"], ["01067", 1], [80331, 2], ["!= 10115", 3]]))
+    assert results(codes, "x", ["80331", "10115", "20095"]) == [2, None, 3]
+    bounds = escalate.load(workbook(path, [["in: x", None, "out: y"], ["> 1", "< 5", 1], ["> 5", "< 9", 2]], ["A1:B1"]))
+    assert results(bounds, "x", [2, 7, 9]) == [1, 2, None]
+    with pytest.raises(exprlang.InvalidFormula, match="could be 1 or 1000"):
+        escalate.load(workbook(path, [["in: x", "out: y"], ["[1.000..5.000)", 1]]))
 
 
 def test_no_rule_is_taken_for_units_or_a_total(load):

@@ -32,11 +32,10 @@ class Comparing:
                 del errors[number]
             old = self._old_lines(number)
             self._rows += 1
-            before, after = self._outcome(old), self._outcome(new)
-            if not _are_same(before, after):
+            if not _are_same(_outcome(old), _outcome(new)):
                 rules = [", ".join(filter(None, (line.rule for line in each))) or None for each in (old, new)]
                 self._changes[rules[0] or _NO_RULE, rules[1] or _NO_RULE] += 1
-                shown = [each for pair in zip(before[0], after[0], strict=True) for each in pair]
+                shown = [each for pair in zip(self._shown(old), self._shown(new), strict=True) for each in pair]
                 numbers.append(number)
                 cells.append(row_cells)
                 values.append(scope | dict(zip(self.names, [*rules, *shown], strict=True)))
@@ -56,11 +55,16 @@ class Comparing:
             self._next = found
         return self._next[1] if self._next[0] == number else []
 
-    def _outcome(self, lines: Sequence[Line]) -> tuple[list[Any], list[str]]:
-        """Each output's value, or a list if several matches give it; and the names that count."""
+    def _shown(self, lines: Sequence[Line]) -> list[Any]:
+        """Each output's value, or a list if several matches give it."""
         given = ([value for line in lines if (value := line.outputs.get(name)) is not None] for name in self._outputs)
-        names = [name for line in lines for name in ((FAILED_RULE,) if line.error else line.bare)]
-        return [each[0] if len(each) == 1 else each or None for each in given], names
+        return [each[0] if len(each) == 1 else each or None for each in given]
+
+
+def _outcome(lines: Sequence[Line]) -> list[Any]:
+    """The outputs of each match, in which a blank is as good as none; and the names that count."""
+    outputs = ({name: value for name, value in line.outputs.items() if value is not None} for line in lines)
+    return [*filter(None, outputs), *(name for line in lines for name in ((FAILED_RULE,) if line.error else line.bare))]
 
 
 def _are_same(old: Any, new: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import date, datetime, time
+from datetime import MAXYEAR, MINYEAR, date, datetime, time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -149,7 +149,7 @@ def _cases(file: File, decimal: bool) -> list[Case]:
             raise file.error(key, "a test needs something to expect", "add a line such as expect = { discount = 0.1 }")
         if type(now := entry.get("now")) is date:
             now = datetime.combine(now, time())
-        if not isinstance(now, datetime | None):
+        if now is not None and not (isinstance(now, datetime) and MINYEAR < now.year < MAXYEAR):
             raise file.error(
                 (*key, "now"), "`now` must be a date or a time", "write now = 2026-01-31T09:00:00, without quotes"
             )

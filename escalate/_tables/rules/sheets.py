@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -22,18 +22,19 @@ from escalate._tables.reading.table import column_name
 from escalate._tables.reading.workbook import Workbook
 from escalate._tables.rules.sources import SheetPlaces, TableSource
 from escalate._tables.rules.spelling import Spelling
-from exprlang._bridge.decisions import define, most_rows, too_large
+from exprlang._bridge.decisions import POLICIES, define, most_rows, too_large
 
-SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls")
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls")
 
 _TITLE_ROWS = 100
 _MOST_SHEETS = 20
 _MARK = re.compile(r"(in|out)(?:put)?\s*:\s*(.*)", re.IGNORECASE | re.DOTALL)
-_POLICY = re.compile(r"(?:hit )?policy\s*:\s*(.+)", re.IGNORECASE)
+_POLICY = re.compile(rf"(?:hit )?policy(?:\s*[:=]\s*| (?=(?:{'|'.join(POLICIES)})$))(.+)", re.IGNORECASE)
 _UNSPLIT = re.compile(r'([;,\t|])\s*"?out(?:put)?\s*:', re.IGNORECASE)
 _SLIP = re.compile(
     r"(?:i|inn|ni|im|inp|ou|ot|uot|otu|oout|outt|inputs|outputs)\s*:.*\S|(?:in|out)\s*[;=].*", re.IGNORECASE
 )
+_MAY_HEAD = re.compile(r"out(?:put)?\s*:|policy", re.IGNORECASE).search
 _HEADER_HINT = "head each column that it tests like `in: age`, and each that it gives like `out: discount`"
 
 
@@ -58,8 +59,7 @@ def read_table(path: Path, options: ReadOptions, given: Mapping[str, Any]) -> Ta
     spelling = Spelling([[row[at] for _, row in rows] for at in headings.places], count, options, grid.delimiter)
     cells = list(zip(*spelling.rewritten(place), strict=True))
     named = None if headings.rule is None else [_name(row[headings.rule]) for _, row in rows]
-    policies = filter(None, (_POLICY.fullmatch(_text(each)) for each in (*titles, *header)))
-    stated = {"policy": found[1].lower()} if (found := next(policies, None)) else {}
+    stated = {"policy": found[1]} if (found := next(_policy_in([*titles, (header_row, header)]), None)) else {}
     if stated and given.get("policy", stated["policy"]) != stated["policy"]:
         problem = f"{path} has the policy {quoted(stated['policy'])}, but the rules file gives it another"
         raise TableError(problem, "state it in one place")
@@ -74,16 +74,23 @@ def read_table(path: Path, options: ReadOptions, given: Mapping[str, Any]) -> Ta
         )
         raise TableError(f"{path}: {error}", hint) from None
     places = SheetPlaces(path, header_row, [at + 1 for at in headings.places])
-    return TableSource(
-        definition,
-        partial(str, path),
-        places,
-        [each if each.startswith(f"{path},") else f"{path}: {each}" for each in (*notes, *spelling.notes.values())],
-    )
+    told = [*(f"{path}: {each}" for each in notes), *(note() for note in spelling.notes.values())]
+    return TableSource(definition, partial(str, path), places, told)
 
 
-def _find(path: Path, options: ReadOptions, stack: ExitStack) -> tuple[Grid, list[Any], Numbered]:
-    """The first sheet that has a header, with the cells above that."""
+def _policy_in(rows: Sequence[Numbered]) -> Iterator[tuple[int, str]]:
+    """With its row. The name may stand in the cell after `policy`."""
+    for number, row in rows:
+        texts = [*map(_text, filled(row)), ""]
+        for text, following in pairwise(texts):
+            if found := _POLICY.fullmatch(text):
+                yield number, found[1].lower()
+            elif re.fullmatch(r"(?i)(hit )?policy\s*[:=]?", text) and following.lower() in POLICIES:
+                yield number, following.lower()
+
+
+def _find(path: Path, options: ReadOptions, stack: ExitStack) -> tuple[Grid, list[Numbered], Numbered]:
+    """The first sheet that has a header, with the rows above that."""
     grid, _ = stack.enter_context(open_source(path, options))
     if not isinstance(grid, Grid):
         raise TableError(f"{path} is JSON, and no decision table", "save the table as CSV or xlsx")
@@ -95,7 +102,7 @@ def _find(path: Path, options: ReadOptions, stack: ExitStack) -> tuple[Grid, lis
             except TableError:  # It is empty.
                 continue
         assert isinstance(grid, Grid)
-        above: list[Any] = []
+        above: list[Numbered] = []
         for number, row in islice(_numbered(grid, (options.header_row or 1) - 1), _TITLE_ROWS):
             marks = [(found, text) for text in map(_text, row) if (found := _MARK.fullmatch(text))]
             unsplit = next(filter(None, (_UNSPLIT.search(_text(cell)) for cell in row)), None)
@@ -104,10 +111,18 @@ def _find(path: Path, options: ReadOptions, stack: ExitStack) -> tuple[Grid, lis
             if any(found[1].lower() == "out" for found, _ in marks) and (
                 len(marks) > 1 or len(filled(row)) > 1 or not above
             ):
-                return grid, above, (number, row)
-            above += row
+                return grid, above, (number, _spread(grid, number, row))
+            above.append((number, row))
     hint = f"{_HEADER_HINT}; the table of data comes after the rules"
     raise TableError(f"{path} has no column marked `out:`, so it is no decision table", hint)
+
+
+def _spread(grid: Grid, number: int, header: list[Any]) -> list[Any]:
+    """A heading that is merged over several columns, as over a lower and an upper bound, heads each."""
+    for _, first, last in grid.merged(number, number):
+        if first < len(header) and _MARK.fullmatch(_text(header[first])):
+            header[first : last + 1] = [header[first]] * (last + 1 - first)
+    return header
 
 
 class _Headings:
@@ -129,7 +144,7 @@ class _Headings:
 
 
 def _rules(grid: Grid, headings: _Headings, header_row: int, header: list[Any], footer: int) -> list[Numbered]:
-    most, width = most_rows(len(headings.places)), len(header)
+    most, width, last = most_rows(len(headings.places)), len(header), max(headings.places)
     rows = list(islice(_numbered(grid, header_row), most + footer + 1))
     if len(rows := rows[: len(rows) - footer]) > most:
         raise TableError(f"{grid.name} is too large: {too_large().message}", too_large().hint)
@@ -139,22 +154,31 @@ def _rules(grid: Grid, headings: _Headings, header_row: int, header: list[Any], 
         _require_aligned(grid, rows, width)
     kept: list[Numbered] = []
     for place, (number, row) in enumerate(rows):
+        if any(map(_MAY_HEAD, (cell for cell in row if type(cell) is str))):
+            if list(map(_text, row[:width])) == list(map(_text, header)):
+                continue
+            _require_no_heading(grid, number, row, headings)
         is_set_apart = place > 0 and number > rows[place - 1][0] + 1
         if len(headings.places) > 1 and is_remark(row, is_set_apart=is_set_apart):
             grid.notes.setdefault("remark", f"row {number}, {quoted(str(row[0]))}, is read as a remark")
-        elif list(map(_text, row[:1])) != [_text(header[0])] or list(map(_text, row[:width])) != list(
-            map(_text, header)
-        ):
-            if len(row) <= max(headings.places):
-                grid.notes.setdefault(
-                    "short", f"row {number} has {len(row)} of {width} cells; the rest are read as empty"
-                )
-            row = row + [""] * (width - len(row))
-            if not all(is_blank(row[at]) for at in headings.places):
-                kept.append((number, row))
+            continue
+        if len(row) <= last:
+            grid.notes.setdefault("short", f"row {number} has {len(row)} of {width} cells; the rest are read as empty")
+        row = row + [""] * (width - len(row))
+        if not all(is_blank(row[at]) for at in headings.places):
+            kept.append((number, row))
     if not kept:
         raise TableError(f"{grid.name} has no rules under its header", "add a row for each rule")
     return kept
+
+
+def _require_no_heading(grid: Grid, number: int, row: list[Any], headings: _Headings) -> None:
+    marks = [found[1].lower() for cell in row if (found := _MARK.fullmatch(_text(cell)))]
+    if "out" in marks and len(marks) >= min(2, len(filled(row))):
+        raise grid.error(number, "another table starts here", "give each table a sheet or a file of its own")
+    is_rule = sum(not is_blank(row[at]) for at in headings.places if at < len(row)) > 1
+    if not is_rule and any(name in POLICIES for _, name in _policy_in([(number, row)])):
+        raise grid.error(number, "the policy stands below the header", "move it into the header, or above it")
 
 
 def _require_aligned(grid: Grid, rows: Sequence[Numbered], width: int) -> None:

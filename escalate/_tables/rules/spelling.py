@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from escalate._tables.errors import TableError, quoted
@@ -11,33 +13,86 @@ from escalate._tables.reading.dates import read_date
 from escalate._tables.reading.forms import TRUTHS, Form, Kind, form_of_text
 from escalate._tables.reading.numbers import MARKS, read_number
 from escalate._tables.reading.tally import DATES
-from exprlang._bridge.decisions import tokenize
+from exprlang._bridge.decisions import EMPTY, tokenize
 
 _INNER_COMMA = re.compile(r"(?<=\d),(?=\d)|(?:(?<=[A-Za-z]{3} \d)|(?<=[A-Za-z]{3} \d\d)),(?= \d{4})")
 _GUARD = re.compile(r"'(?=[-+=@<>].*[^']$)", re.DOTALL)  # How a spreadsheet is kept from computing a cell.
 _CODE = re.compile(r"0\d+")
 _MAY_BE_A_LIST = re.compile(r"-?[\d.]+(?:,[\d.]+)+")
+_LIKE_THOUSANDS = re.compile(r"\.\d\d0|€")
+_COMMA_IN_A_FORMULA = re.compile(r"""(?:"[^"]*+"|'[^']*+'|\d(?!,\d)|[^"'\d])*+\d,\d""")
 _VALUES = (Kind.FLOAT, *DATES)
 _SAVED_TRUTHS = ("WAHR", "FALSCH", "VRAI", "FAUX", "VERDADERO", "FALSO")
 _OPTIONS = 'name the table in a rules file, as in table = {{ file = "…", {} }}, or give {}'
 
 
 class _Piece(NamedTuple):
-    """A value within a cell."""
+    """What stands without quotes in a cell: a value, text or a formula."""
 
     start: int
     text: str
-    is_alone: bool
-    """In an input cell, and after no comparison."""
     form: Form
+    after: str | None = None
+    """In an input cell, the comparison or the bracket before it, or else nothing."""
 
     @property
     def may_be_a_list(self) -> bool:
-        return self.is_alone and bool(_MAY_BE_A_LIST.fullmatch(self.text))
+        return self.after == "" and bool(_MAY_BE_A_LIST.fullmatch(self.text))
+
+    @property
+    def is_formula(self) -> bool:
+        return self.form.kind is Kind.TEXT and (bool(self.after) or self.text[0] == "=")
+
+    @property
+    def is_word(self) -> bool:
+        is_other = self.form.kind in (Kind.TEXT, Kind.MISSING) and not self.form.unit
+        return is_other and not self.after and not self.is_formula and self.text.lower() != "null"
 
 
 class _Doubt(Exception):
     """Its arguments are the problem and the hint."""
+
+
+class _Column:
+    """One column's distinct texts, and what they show of how it is meant."""
+
+    def __init__(self, cells: Sequence[Any], *, is_input: bool) -> None:
+        self.cells = cells
+        self.texts = {cell: _tidied(cell) for cell in cells if isinstance(cell, str)}
+        self.pieces = {cell: _pieces(text, is_input) for cell, text in self.texts.items()}
+        self.all = [piece for found in self.pieces.values() for piece in found]
+        ordered = {len(each.text) for each in self.all if each.after not in (None, "", "=", "!=")}
+        codes = {len(each.text) for each in self.all if _CODE.fullmatch(each.text)}
+        self._has_codes = bool(codes) and len(ordered) < 2 and ordered <= codes
+        self._has_words = is_input and not ordered and any(each.is_word for each in self.all)
+        words = {each.text.lower() for each in self.all} - {"null"}
+        self._has_truths = is_input and words <= TRUTHS.keys() and not words <= {"f", "n", "t"}
+
+    def respelt(self, text: str, *, is_alone: bool) -> str | None:
+        """For a whole number or a truth. Where a row may come with the text or with the value, it takes both."""
+        if text.isascii() and text.isdigit():
+            return f'"{text}"' if self._has_codes else f'{text}, "{text}"' if self._has_words and is_alone else text
+        if text in _SAVED_TRUTHS:
+            return str(TRUTHS[text.lower()]).lower()
+        if self._has_truths and is_alone and text.lower() in TRUTHS.keys() - {"true", "false"}:
+            return f"{text}, {str(TRUTHS[text.lower()]).lower()}"
+        return None
+
+    def native(self, cell: Any) -> Any:
+        is_like_a_code = type(cell) is int and cell >= 0 and (self._has_codes or self._has_words)
+        return self.respelt(str(cell), is_alone=True) if is_like_a_code else cell
+
+    def stray(self) -> str | None:
+        """A cell of text, such as `over 100` or a unit, in a column that is mostly numbers or dates."""
+        strays, values = Counter[str](), 0
+        for cell in self.cells:
+            if not isinstance(cell, str):
+                values += cell is not None and type(cell) is not bool
+            elif any(each.form.kind in _VALUES for each in self.pieces[cell]):
+                values += 1
+            elif any(each.is_word for each in self.pieces[cell]):
+                strays[cell] += 1
+        return next(iter(strays)) if 0 < 2 * strays.total() <= values else None
 
 
 class Spelling:
@@ -46,112 +101,78 @@ class Spelling:
     def __init__(
         self, columns: Sequence[Sequence[Any]], inputs: int, options: ReadOptions, delimiter: str | None
     ) -> None:
-        self._columns, self._inputs, self._delimiter = columns, inputs, delimiter
-        self._tidied = [{cell: _tidied(cell) for cell in column if isinstance(cell, str)} for column in columns]
-        self._pieces = [
-            {text: _pieces(text, at < inputs) for text in tidied.values()} for at, tidied in enumerate(self._tidied)
-        ]
-        pieces = [piece for column in self._pieces for found in column.values() for piece in found]
+        self._columns = [_Column(cells, is_input=at < inputs) for at, cells in enumerate(columns)]
+        self._delimiter = delimiter
+        pieces = [piece for column in self._columns for piece in column.all]
         shown = {each.form.shows for each in pieces if each.form.shows and not each.may_be_a_list}
         self._marks = {options.decimal_mark} if options.decimal_mark else shown
+        self._usual_mark = next(iter(self._marks)) if len(self._marks) == 1 else "," if delimiter == ";" else "."
         days = [each.text for each in pieces if each.form.kind in DATES and each.form.is_ambiguous]
         orders = [options.dates] if options.dates else [DateOrder.DMY, DateOrder.MDY]
         self._orders = [order for order in orders if all(read_date(day, order) for day in days)] or orders
-        self.notes: dict[str, str] = {}
+        self.notes: dict[object, Callable[[], str]] = {}
+        """By topic. Each names its cell."""
 
     def rewritten(self, place: Callable[[int, int], str]) -> Iterator[list[Any]]:
         """Each column. `place` names a row and a column."""
         for at, column in enumerate(self._columns):
-            pieces = [piece for found in self._pieces[at].values() for piece in found]
-            is_tested_by_value = all(each.is_alone for each in pieces) or at >= self._inputs
-            has_codes = is_tested_by_value and any(_CODE.fullmatch(each.text) for each in pieces)
-            words = [each.lower() for each in self._tidied[at].values() if each not in ("", "-", "null")]
-            has_truths = at < self._inputs and all(each in TRUTHS for each in words) and {*words} - {"f", "n", "t"}
+
+            def told(cell: str, problem: str, at: int = at) -> str:
+                return f"{place(self._columns[at].cells.index(cell), at)}: {problem}"
+
+            if (stray := column.stray()) is not None:
+                problem = f"{quoted(stray)} is text among numbers or dates; if that is meant, put it in quotes"
+                self.notes[at] = partial(told, stray, problem)
             written = {}
-            if (stray := self._stray(at)) is not None:
-                where = place(column.index(stray), at)
-                self.notes[f"stray {at}"] = (
-                    f"{where}: {quoted(stray)} is text among numbers or dates; if that is meant, put it in quotes"
-                )
-            for cell, text in self._tidied[at].items():
-                try:
-                    written[cell] = _truth(text, bool(has_truths)) or self._cell(
-                        text, self._pieces[at][text], has_codes
-                    )
-                except _Doubt as doubt:
-                    raise TableError(f"{place(column.index(cell), at)}: {doubt.args[0]}", doubt.args[1]) from None
-            yield [
-                written[cell] if isinstance(cell, str) else f'"{cell}"' if has_codes and type(cell) is int else cell
-                for cell in column
-            ]
+            for cell, text in column.texts.items():
+                self._told, parts, end = partial(told, cell), list[str](), 0
+                for piece in column.pieces[cell]:
+                    try:
+                        value = column.respelt(piece.text, is_alone=piece.after == "") or self._value(piece)
+                    except _Doubt as doubt:
+                        raise TableError(told(cell, doubt.args[0]), doubt.args[1]) from None
+                    parts += text[end : piece.start], value
+                    end = piece.start + len(piece.text)
+                written[cell] = "".join([*parts, text[end:]])
+            yield [written[cell] if isinstance(cell, str) else column.native(cell) for cell in column.cells]
 
-    def _stray(self, at: int) -> str | None:
-        """A cell of bare text, such as `over 100` or a unit, in a column that is mostly values."""
-        words = {
-            cell
-            for cell, text in self._tidied[at].items()
-            if text[:1] not in "=<>!'\"“‘-–—[]"
-            and text.lower() != "null"
-            and not text.lower().startswith("not(")
-            and not any(
-                each.form.kind is not Kind.TEXT or (not each.is_alone and at < self._inputs)
-                for each in self._pieces[at][text]
-            )
-        }
-        values = {
-            cell
-            for cell, text in self._tidied[at].items()
-            if any(each.form.kind in _VALUES for each in self._pieces[at][text])
-        }
-        column = self._columns[at]
-        count = sum(
-            cell in values if isinstance(cell, str) else type(cell) not in (bool, type(None)) for cell in column
-        )
-        strays = [cell for cell in column if isinstance(cell, str) and cell in words]
-        return strays[0] if 0 < 2 * len(strays) <= count else None
-
-    def _cell(self, text: str, pieces: Sequence[_Piece], has_codes: bool) -> str:
-        parts, at = list[str](), 0
-        for piece in pieces:
-            parts += (
-                text[at : piece.start],
-                f'"{piece.text}"' if has_codes and piece.text.isdigit() else self._value(piece),
-            )
-            at = piece.start + len(piece.text)
-        return "".join([*parts, text[at:]])
+    def _note(self, topic: str, problem: str) -> None:
+        self.notes.setdefault(topic, partial(self._told, problem))
 
     def _value(self, piece: _Piece) -> str:
         text, form = piece.text, piece.form
         if form.kind in DATES and not form.is_plain:
             return self._day(text)
+        if piece.is_formula and self._usual_mark == "," and _COMMA_IN_A_FORMULA.match(text):
+            hint = "in a formula write 0.5, and put a space after a comma between arguments"
+            raise _Doubt(f"a comma in {quoted(text)} could be a decimal mark", hint)
         is_phone_number = text.startswith("+") and " " in text
         if form.kind is not Kind.FLOAT or is_phone_number or re.fullmatch(r"-?\d+", text):
             return text
         mark = self._mark_for(piece)
         if (number := read_number(text, mark)) is None:
             if piece.may_be_a_list and not self._marks:
-                self.notes.setdefault("list", f"{quoted(text)} is read as a list; for a number, write it with a point")
+                self._note("list", f"{quoted(text)} is read as a list; for a number, write it with a point")
             return text
-        if piece.may_be_a_list and mark == "." and not re.search(r",0", text):
+        if piece.may_be_a_list and mark == "." and ",0" not in text:
             hint = f"write {number.plain}, or put a space after each comma of a list"
             raise _Doubt(f"{quoted(text)} could be one number, or a list", hint)
         return number.plain.replace("e-2", "%") if number.unit == "%" else number.plain.rstrip(".")
 
     def _mark_for(self, piece: _Piece) -> str:
-        text, form = piece.text, piece.form
-        if len(self._marks) == 1:
-            return next(iter(self._marks))
-        usual = "," if self._delimiter == ";" else "."
+        text, form, usual = piece.text, piece.form, self._usual_mark
+        if len(self._marks) == 1 or (piece.may_be_a_list and not form.is_ambiguous):
+            return usual
         if not form.is_ambiguous:
-            return usual if piece.may_be_a_list else form.marks[0]
+            return form.marks[0]
         readings = [f"{float(number.plain):.10g}" for each in MARKS if (number := read_number(text, each))]
-        if self._marks or (usual == "," and "." in text):
-            fix = _OPTIONS.format('decimal_mark = ","', "--decimal-mark")
-            raise _Doubt(
-                f"{quoted(text)} could be {' or '.join(readings)}", f"write it so that it cannot be both; or {fix}"
-            )
-        if "," in text:
-            self.notes.setdefault("mark", f"{quoted(text)} is read as {readings[MARKS.index(usual)]}")
+        # Only commas between the cells speak for a decimal point.
+        is_doubted = "." in text and (usual == "," or (self._delimiter != "," and _LIKE_THOUSANDS.search(text)))
+        if self._marks or is_doubted:
+            hint = "write it so that it cannot be both; or " + _OPTIONS.format('decimal_mark = ","', "--decimal-mark")
+            raise _Doubt(f"{quoted(text)} could be {' or '.join(readings)}", hint)
+        if "," in text or self._delimiter != "," or _LIKE_THOUSANDS.search(text):
+            self._note("mark", f"{quoted(text)} is read as {readings[MARKS.index(usual)]}")
         return usual
 
     def _day(self, text: str) -> str:
@@ -167,22 +188,14 @@ def _tidied(cell: str) -> str:
     return text[1:] if _GUARD.match(text) else text
 
 
-def _truth(text: str, is_among_truths: bool) -> str | None:
-    """An input's `yes` takes the word and the value, as a row may come with either."""
-    if text in _SAVED_TRUTHS:
-        return str(TRUTHS[text.lower()]).lower()
-    if is_among_truths and text.lower() in TRUTHS.keys() - {"true", "false"}:
-        return f"{text}, {str(TRUTHS[text.lower()]).lower()}"
-    return None
-
-
 def _pieces(text: str, is_input: bool) -> list[_Piece]:
-    if not any(map(str.isdigit, text)):
+    if text in EMPTY:
         return []
     if not is_input:
-        return [] if text[0] in "=\"'" else [_Piece(0, text, False, form_of_text(text))]
-    tokens = (each for each in tokenize(_INNER_COMMA.sub("_", text)) if each.kind in ("VALUE", "OPERAND"))
-    found = ((each.start, text[each.start : each.end], each.kind == "VALUE") for each in tokens)
-    return [
-        _Piece(start, part, is_alone, form_of_text(part)) for start, part, is_alone in found if part[0] not in "\"'"
-    ]
+        return [] if text[0] in "\"'“„‘" else [_Piece(0, text, form_of_text(text))]
+    pieces, before = [], ""
+    for kind, _, start, end in tokenize(_INNER_COMMA.sub("_", text)):
+        if kind in ("VALUE", "OPERAND") and text[start] not in "\"'“„‘":
+            pieces.append(_Piece(start, text[start:end], form_of_text(text[start:end]), before * (kind == "OPERAND")))
+        before = kind
+    return pieces

@@ -46,6 +46,13 @@ def check_table(cells: Cells, columns: Columns, inputs: Sequence[Formula], evalu
     return [*found, findings.with_formulas(cells.definition, sorted(columns.doubtful))] if columns.doubtful else found
 
 
+def _both(one: list[Edges], other: list[Edges]) -> list[Edges]:
+    """Row by row. Rows with equal cells go on sharing one result, which the index relies on."""
+    pairs = {(id(a), id(b)): (a, b) for a, b in zip(one, other, strict=True)}
+    found = {key: intersection(*pair) for key, pair in pairs.items()}
+    return [found[id(a), id(b)] for a, b in zip(one, other, strict=True)]
+
+
 class _Check:
     def __init__(self, cells: Cells, columns: Columns, inputs: Sequence[Formula], evaluator: Evaluator) -> None:
         self._cells, self._table, self._doubtful = cells, cells.definition, columns.doubtful
@@ -59,10 +66,7 @@ class _Check:
             for column, *_ in sharing.values()
         ]
         self._whole = [(0, columns.axes[column].size) for column, *_ in sharing.values()]
-        self._sides = [
-            list(reduce(partial(map, intersection), [columns.edges[each] for each in group]))  # type: ignore[arg-type]
-            for group in sharing.values()
-        ]
+        self._sides = [reduce(_both, [columns.edges[each] for each in group]) for group in sharing.values()]
         self._count = len(self._table.rows)
         self._index = Index(self._sides, self._count)
 

@@ -1,5 +1,6 @@
 """A decision table as it was given, checked for its shape, and before any cell is read."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from itertools import islice
@@ -87,7 +88,7 @@ def define(
     if not outputs:
         raise ValueError("a table needs at least one output")
     if len(set(outputs)) < len(outputs):
-        twice = next(each for at, each in enumerate(outputs) if each in outputs[:at])
+        twice = Counter(outputs).most_common(1)[0][0]
         raise ValueError(f"two outputs are named `{shorten(twice)}`; give each its own name")
     if name is not None and not isinstance(name, str):
         raise TypeError(f"name must be text, not {name!r}")
@@ -134,8 +135,9 @@ def _by_output(given: Mapping[str, Any] | None, what: str, outputs: Sequence[str
     """In the order of the outputs."""
     if not isinstance(given, Mapping | None):
         raise TypeError(f"{what} must map names of outputs to values, not be {shorten(repr(given))}")
+    known = set(outputs)
     for name in given or ():
-        if name not in outputs:
+        if name not in known:
             hint = did_you_mean(str(name), outputs) or f"the outputs are {shorten(', '.join(outputs))}"
             raise ValueError(f"{what} names `{shorten(str(name))}`, which is no output; {hint}")
     return {name: given[name] for name in outputs if given and name in given}

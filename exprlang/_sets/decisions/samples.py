@@ -25,6 +25,8 @@ def samples_of(table: DecisionTable) -> Iterator[tuple[int, Sample]]:
     """By column. Dates are left out, as a table takes them in any form, and so are texts beside true and false."""
     for column, (formula, axis) in enumerate(zip(table._compiled.inputs, table._columns.axes, strict=True)):
         texts = [] if bool in axis.points else sorted(axis.points.get(str, (0, []))[1], key=len)[:_MOST_LITERALS]
+        if float in axis.points:  # The column may then be either.
+            texts = [each for each in texts if not each.isdigit()]
         numbers = [each for each in axis.literals if type(each) in (int, float, Decimal)][: int(not texts)]
         if literals := (*texts, *numbers):
             link = Link(0, 0, COMPARISONS["in"], Constant(0, 0, literals))

@@ -158,14 +158,19 @@ class DecisionTable:
         require_row(row)
         return Trial(self._cells, self._columns, self._compiled, row, now)
 
-    # A flow uses the next three as it does a rule set's. A table has its policy in place of `first`.
+    # A flow uses the next three as it does a rule set's.
 
     def _evaluate(self, row: Row, now: datetime | None, first: bool, return_errors: bool) -> list[Any]:
         found = self._shortcut and self._shortcut(row)
-        return found if type(found) is list else self._finish(row, now, found, return_errors)
+        if type(found) is not list:
+            found = self._finish(row, now, found, first or return_errors)
+        if first and not return_errors:
+            _without_errors(found[:1])
+        return found[:1] if first else found
 
     def _evaluate_batch(self, rows: Sequence[Row], now: datetime | None, first: bool) -> list[list[Any]]:
-        return list(map(self._matches, run_together([self._trial(row, now) for row in rows], self._compiled, now)))
+        found = run_together([self._trial(row, now) for row in rows], self._compiled, now)
+        return [self._matches(each[:1] if first else each) for each in found]
 
     def _reasoned(self, row: Row, now: datetime | None) -> list[Reasoned]:
         trial, matches = self._trial(row, now), []

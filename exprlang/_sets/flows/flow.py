@@ -173,7 +173,7 @@ class Flow:
         return outputs
 
     def _outcomes(self, rows: Iterable[Row], *, first: bool = False) -> Iterator[Outcome]:
-        """`first` is for the steps that are rule sets. A sandboxed formula takes one guest for a batch."""
+        """With `first`, each step has one match at most. A sandboxed formula takes one guest for a batch."""
         now = self._now() if self._clocked else None
         if self._escalates:
             for scopes in batches(rows, self._reads):

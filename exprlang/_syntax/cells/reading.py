@@ -11,7 +11,7 @@ from exprlang._core.errors.faults import CODES
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.values import ABSENT, describe
 from exprlang._syntax.cells.lexer import tokenize
-from exprlang._syntax.cells.literals import read_literal
+from exprlang._syntax.cells.literals import LITERAL, read_literal
 from exprlang._syntax.tokens import Branch, Parser, Token, Unexpected
 
 EMPTY = frozenset({"", "-", "–", "—"})
@@ -22,8 +22,10 @@ _QUOTES = "\"'“„‘"
 _MOST_TOKENS_CACHED = 40
 _ENDS = {"[": (">=", "<"), "(": (">", ""), "]": (">", "<="), ")": ("", "<")}
 _RANGE = re.compile(r"(-?\d[\d.]*+)\s*+(?:[-–]|to)\s*+(-?\d[\d.]*+)", re.IGNORECASE)
-_NO_TEXT = re.compile(r"""[][<>=≤≥≠*"“”{}\n]|\w\(|^['‘!]|['’]$|^[^\s]*+(?<=\d)\s+(?ai:or|and)\s|^[\W\d_]*+$""")
-_LIKE_A_DATE = re.compile(r"\d{4}-\d\d?-\d\d?\b|\d\d?([-/.])\d\d?\1\d{2,4}$")
+_NO_TEXT = re.compile(r"""[][<>=≤≥≠*"“”{}\n]|\w\(|^['‘!]|['’]$|^[\W\d_]*+$""")
+_IN_WORDS = re.compile(r"^(?:not|between)\s|\sor\s|^\S*+(?<=\d)\s+and\s", re.IGNORECASE)
+_LIKE_A_DATE = re.compile(r"\d{4}-\d\d?-\d\d?\b|\d\d?([-/.])\d\d?\1\d{2,4}$|\d{4}-\d\d$|\d\d?/\d{4}$")
+_TWO_BOUNDS = re.compile(rf"(?:{LITERAL})\s*+&*+\s*+[<>≤≥]")
 _GROUPED = re.compile(r",\d")
 _WITH_COMMA = re.compile(r"[-+]?[\d.]++(?:,[\d.]++)++ ?%?")
 
@@ -140,13 +142,17 @@ def _formula(cell: str, token: Token) -> Computed | None:
         raise _mistake("this would be arithmetic, and no date", hint, cell, token.start, len(token.value))
     if token.value[0] in "<>":
         raise _mistake("this is no comparison", "write >= or <=", cell, 0, token.start + 1)
+    if _TWO_BOUNDS.match(token.value):
+        raise _mistake("two comparisons need `and` between them", "write it as > 5 and < 10", cell)
     return None if token.value == "None" else Computed(token.value)
 
 
 def _bare_text(cell: str, token: Token) -> str:
     text = token.value
     _refuse_error(cell, text, token.start)
-    if found := _RANGE.fullmatch(text):
+    if _IN_WORDS.search(text):
+        hint = "write not(a), a list such as a, b or a range such as [1..5]; or put text in quotes"
+    elif found := _RANGE.fullmatch(text):
         hint = f"for a range write [{found[1]}..{found[2]}], or put text in quotes"
     elif not _NO_TEXT.search(text):
         return text
