@@ -8,14 +8,13 @@ from typing import Any
 
 from exprlang._analysis.diagnostics import Analysis
 from exprlang._api.environment import Evaluator
-from exprlang._api.formula import Formula
 from exprlang._core.errors import EvaluationError, FormulaError, InvalidFormula, detaching
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.rows import NO_FIELDS, Row, require_row
 from exprlang._core.values import describe
+from exprlang._sets.matcher import Matcher
 from exprlang._sets.matches import Match, Reasoned
-from exprlang._sets.members import batches, clock_reading, compile_member, evaluator_or_default, named_sources, outcome
-from exprlang._sets.paths import Path, outermost
+from exprlang._sets.members import compile_member, evaluator_or_default, named_sources, outcome
 from exprlang._sets.rule_checking import analyse_rule, with_error
 from exprlang._sets.sieve import Sieve
 from exprlang._sets.verdicts import Verdict, decide
@@ -78,21 +77,15 @@ class _Compiled:
         return Verdict(self.name, None if error else value, condition, values, error)
 
 
-class RuleSet:
+class RuleSet(Matcher):
     """Rules, tried in order. They read the row, not each other's outputs. Immutable, and safe between threads."""
 
     def __init__(self, rules: Iterable[Rule], *, evaluator: Evaluator | None = None) -> None:
-        self._evaluator = evaluator_or_default(evaluator)
+        evaluator = evaluator_or_default(evaluator)
         self._rules = _distinct(rules)
-        self._compiled = [_Compiled(rule, self._evaluator) for rule in self._rules]
-        formulas: list[Formula] = [each for rule in self._compiled for each in (rule.when, *rule.then.values())]
-        self._formulas = formulas
-        self._fields = frozenset[str]().union(*(formula.fields for formula in formulas))
-        self._reads = frozenset[str]().union(*(formula._reads for formula in formulas))
-        self._clocked = [formula for formula in formulas if formula._is_clocked]
-        self._escalates = any(formula.tier != "fast" for formula in formulas)
+        self._compiled = [_Compiled(rule, evaluator) for rule in self._rules]
+        self._hold([each for rule in self._compiled for each in (rule.when, *rule.then.values())], evaluator)
         self._outputs = tuple(dict.fromkeys(name for rule in self._rules for name in rule.then))
-        self._gives_lists = False
         self._sieve = Sieve([rule.when for rule in self._compiled])
 
     @staticmethod
@@ -118,21 +111,6 @@ class RuleSet:
     def rules(self) -> tuple[Rule, ...]:
         return self._rules
 
-    @property
-    def fields(self) -> frozenset[str]:
-        """The names that it reads from a row."""
-        return self._fields
-
-    @property
-    def paths(self) -> frozenset[Path]:
-        """The parts of a row that it reads, as a formula's `paths`."""
-        return outermost(path for formula in self._formulas for path in formula.paths)
-
-    @property
-    def uses_clock(self) -> bool:
-        """Whether any condition or output may change with the time alone."""
-        return any(formula.uses_clock for formula in self._clocked)
-
     @detaching
     def evaluate(self, row: Row = NO_FIELDS, *, first: bool = False, return_errors: bool = False) -> list[Any]:
         """A `Match` for each rule that holds, or with `first` for at most one.
@@ -145,15 +123,7 @@ class RuleSet:
         self, rows: Iterable[Row], *, first: bool = False, return_errors: bool = False
     ) -> Iterator[list[Any]]:
         """The matches of each row, lazily and in order. A sandboxed formula takes one guest for a batch."""
-        now = self._now()
-        if not self._escalates:
-            yield from (self._evaluate(row, now, first, return_errors) for row in rows)
-            return
-        for scopes in batches(rows, self._reads):
-            for found in self._evaluate_batch(scopes, now, first):
-                if not return_errors and (errors := [each for each in found if isinstance(each, FormulaError)]):
-                    raise errors[0]
-                yield found
+        return self._evaluate_many(rows, first, return_errors)
 
     def explain(self, row: Row = NO_FIELDS, *, first: bool = False) -> list[Verdict]:
         """For each rule, whether it holds and which part of its condition decided that. Outputs are not computed.
@@ -166,9 +136,6 @@ class RuleSet:
             if first and verdicts[-1].matched is not False:
                 break
         return verdicts
-
-    def _now(self) -> datetime | None:
-        return clock_reading(self._evaluator, self._clocked) if self._clocked else None
 
     def _to_try(self, row: Row) -> Iterable[int]:
         require_row(row)
@@ -200,8 +167,14 @@ class RuleSet:
 
     def _evaluate_batch(self, rows: Sequence[Row], now: datetime | None, first: bool) -> list[list[Any]]:
         found: list[list[Any]] = [[] for _ in rows]
-        for rule in self._compiled:
-            places = [place for place in range(len(rows)) if not (first and found[place])]
+        due: list[list[int]] = [[] for _ in self._compiled]
+        for place, row in enumerate(rows) if self._sieve.is_useful else ():
+            for each in self._to_try(row):
+                due[each].append(place)
+        for rule, asked in zip(self._compiled, due, strict=True):
+            tried = asked if self._sieve.is_useful else range(len(rows))
+            if not (places := [place for place in tried if not (first and found[place])]):
+                continue
             matched = []
             for place, holds in zip(places, rule.when._outcomes([rows[at] for at in places], now), strict=True):
                 if holds is True:

@@ -50,7 +50,8 @@ def python_names():
 
 
 def members(kind):
-    names = {*vars(kind), *inspect.get_annotations(kind)}
+    private_bases = [base for base in kind.__mro__ if base.__module__.startswith("exprlang._")]
+    names = {*inspect.get_annotations(kind)}.union(*map(vars, (kind, *private_bases)))
     if issubclass(kind, Exception):
         names |= vars(kind("message")).keys() - set(vars(kind.__base__("message")))
     for name in sorted(name for name in names if not name.startswith("_")):

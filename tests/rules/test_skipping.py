@@ -100,6 +100,7 @@ def test_skipping_changes_nothing(options, monkeypatch):
             first = chance.random() < 0.2
             found = told(rules.evaluate(row, first=first, return_errors=True))
             assert found == told(plain.evaluate(row, first=first, return_errors=True)), row
+            assert found == told(*rules._evaluate_batch([row], None, first)), row
             tally.update(rules=len(rules.rules), skipped=len(rules.rules) - len(list(rules._to_try(row))))
             tally.update(errors=sum(isinstance(each, tuple) for each in found), found=len(found))
     assert 0 < tally["errors"] < tally["found"]

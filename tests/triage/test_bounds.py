@@ -26,6 +26,8 @@ LONG = {
     "closures": (_filled("a,", before="lambda:" * 90 + "(", after=")"), Submission),
     "dots": (_filled(".b", before="a"), InvalidFormula),
     "words": (_filled("a "), InvalidFormula),
+    "strays": ("“" * (_SIZE // 3), InvalidFormula),
+    "strays among names": ("a“1\u0301" * (_SIZE // 7), InvalidFormula),
     "late slip": (_filled("a,", after="a if b"), InvalidFormula),
     "signs": (_filled("-", after="a.real"), LimitExceeded),
     "lambdas": (_filled("lambda:", after="a"), LimitExceeded),

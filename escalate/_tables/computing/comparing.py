@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
 from typing import Any
 
 from escalate._tables.computing.blocks import RowErrors
 from escalate._tables.computing.matching import FAILED_RULE, Line, Matching, free_name
 from escalate._tables.reading import Block
+from escalate._tables.rules.likeness import are_alike
 
 _MOST_COUNTS = 50
 _NO_RULE = "(no rule)"
@@ -32,7 +32,7 @@ class Comparing:
                 del errors[number]
             old = self._old_lines(number)
             self._rows += 1
-            if not _are_same(_outcome(old), _outcome(new)):
+            if not are_alike(_outcome(old), _outcome(new)):
                 rules = [", ".join(filter(None, (line.rule for line in each))) or None for each in (old, new)]
                 self._changes[rules[0] or _NO_RULE, rules[1] or _NO_RULE] += 1
                 shown = [each for pair in zip(self._shown(old), self._shown(new), strict=True) for each in pair]
@@ -65,14 +65,3 @@ def _outcome(lines: Sequence[Line]) -> list[Any]:
     """The outputs of each match, in which a blank is as good as none; and the names that count."""
     outputs = ({name: value for name, value in line.outputs.items() if value is not None} for line in lines)
     return [*filter(None, outputs), *(name for line in lines for name in ((FAILED_RULE,) if line.error else line.bare))]
-
-
-def _are_same(old: Any, new: Any) -> bool:
-    kinds = {type(old), type(new)}
-    if kinds <= {list, tuple}:
-        return len(old) == len(new) and all(map(_are_same, old, new))
-    if kinds == {dict}:
-        return old.keys() == new.keys() and all(_are_same(old[key], new[key]) for key in old)
-    if kinds == {float, Decimal}:
-        return Decimal(str(old)) == Decimal(str(new))
-    return (bool in kinds) == (kinds == {bool}) and bool(old == new or (old != old and new != new))

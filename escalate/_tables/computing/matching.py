@@ -7,7 +7,7 @@ from escalate._tables.computing.blocks import RowErrors
 from escalate._tables.computing.rows import Computation
 from escalate._tables.reading import Block
 from escalate._tables.rules.policy import Policy
-from exprlang import FieldSet, FormulaError, Match, RuleSet
+from exprlang import FieldSet, FormulaError, Match
 from exprlang._bridge.decisions import Outcome
 
 FAILED_RULE = "#ERROR"
@@ -38,12 +38,7 @@ class Matching:
         step, *others = self._flow.steps
         if others or isinstance(step, FieldSet):
             return ([self._line(each)] for each in self._flow._outcomes(rows, first=self._first))
-        if isinstance(step, RuleSet):
-            return (
-                list(map(_line_of, each)) for each in step.evaluate_many(rows, first=self._first, return_errors=True)
-            )
-        most = 1 if self._first else None
-        return (list(map(_line_of, each[:most])) for each in step.evaluate_many(rows, return_errors=True))
+        return (list(map(_line_of, each)) for each in step._evaluate_many(rows, self._first, True))
 
     def match(self, block: Block, errors: RowErrors, *, keeps_unmatched: bool) -> Block:
         numbers, cells, values = [], [], []

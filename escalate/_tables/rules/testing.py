@@ -1,18 +1,15 @@
 """Runs the tests of a file, and finds the rules and the tables' rows that none of them reaches."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal
 from typing import Any
 
 from escalate._tables.errors import TableError, quoted
+from escalate._tables.rules.likeness import are_alike
 from escalate._tables.rules.sources import Case, Rules
 from exprlang import DecisionTable, Flow, FormulaError, RuleSet
 from exprlang._bridge.quoting import did_you_mean, shorten
-
-_CLOSE = 1e-12  # Nobody writes 0.30000000000000004 for 0.1 * 3.
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,19 +71,9 @@ def _labels(step: object) -> Iterator[str]:
 
 
 def _agrees(got: Any, wanted: Any) -> bool:
-    kinds = {type(got), type(wanted)}
-    if kinds <= {list, tuple}:
-        return len(got) == len(wanted) and all(map(_agrees, got, wanted))
-    if kinds == {dict}:
-        return got.keys() == wanted.keys() and all(_agrees(got[key], wanted[key]) for key in got)
-    if float in kinds and kinds <= {int, float, Decimal}:
-        try:
-            return math.isclose(got, wanted, rel_tol=_CLOSE) or (math.isnan(got) and math.isnan(wanted))
-        except OverflowError:
-            return False
-    if kinds == {datetime} and not wanted.tzinfo:
+    if type(got) is type(wanted) is datetime and not wanted.tzinfo:
         got = got.replace(tzinfo=None)
-    return (bool in kinds) == (kinds == {bool}) and (got == wanted or (got == {} and wanted is None))
+    return are_alike(got, wanted) or (got == {} and wanted is None)
 
 
 def _shown(value: Any) -> str:

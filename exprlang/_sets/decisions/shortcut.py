@@ -1,6 +1,6 @@
 """The index of a table of one block, unrolled for the commonest values. Where it gives up, a `Trial` starts afresh."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from datetime import datetime, time
 from typing import Any
@@ -17,6 +17,8 @@ from exprlang._sets.decisions.columns import Columns, position_on
 from exprlang._sets.decisions.index import Masks
 from exprlang._sets.matches import Match, set_name, set_outputs
 from exprlang._syntax.cells.reading import Computed
+
+_EXACT = 2**53
 
 Shortcut = Callable[[Row], list[Any] | Iterable[tuple[int, bool]] | None]
 """Gives the matches as a list; or else the candidates; or None, if not even those."""
@@ -40,12 +42,13 @@ def shortcut_for(cells: Cells, columns: Columns, inputs: list[Formula]) -> Short
     def shortcut(row: Row) -> list[Any] | Iterable[tuple[int, bool]] | None:
         mask = everything
         try:
-            for read, by_value, other_text, points, by_number, otherwise in lookups:
+            for read, by_value, other_text, points, on, below, otherwise in lookups:
                 kind = type(value := read(row))
                 if kind is str or kind is bool or value is None:
                     found = by_value.get(value, other_text)
                 elif kind is int or (kind is fraction and value == value):
-                    found = by_number[bisect_left(points, value) + bisect_right(points, value)]
+                    at = bisect_left(points, value)
+                    found = on[at] if points[at] == value else below[at]
                 else:
                     found = None
                 if found is None and (found := otherwise(value)) is None:
@@ -84,6 +87,9 @@ def _lookup(formula: Formula, axis: Axis, masks: Masks) -> tuple[Any, ...]:
     by_value: dict[object, int | None] = {each: otherwise(each) for each in (None, True, False, *texts)}
     is_text_plain = str not in axis.ordered and datetime not in axis.points and time not in axis.points
     other_text = (masks.at(first_text) if texts else otherwise("")) if is_text_plain else None
-    first, points = axis.points.get(float, (0, []))
-    by_number = [masks.at(first + at) for at in range(2 * len(points) + 1)] if points else [otherwise(0)]
-    return formula.evaluate, by_value, other_text, points, by_number, otherwise
+    # Numbers of one type compare quickest. With infinity at the end, every number has a point at or above it.
+    fraction, (first, keys) = axis.scale.fraction, axis.points.get(float, (0, []))
+    points = [fraction(each) if -_EXACT < each < _EXACT else each for each in keys] + [fraction("inf")]
+    below = [masks.at(first + 2 * at) for at in range(len(points))] if keys else [otherwise(0)]
+    on = [masks.at(first + 2 * at + 1) for at in range(len(keys))] + below[-1:]
+    return formula.evaluate, by_value, other_text, points, on, below, otherwise

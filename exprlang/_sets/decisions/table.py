@@ -17,16 +17,16 @@ from exprlang._sets.decisions.formulas import Formulas
 from exprlang._sets.decisions.policies import Hit, name_of
 from exprlang._sets.decisions.shortcut import shortcut_for
 from exprlang._sets.decisions.trial import Outcomes, Trial, run_together
+from exprlang._sets.matcher import Matcher, without_errors
 from exprlang._sets.matches import Match, Reasoned
-from exprlang._sets.members import batches, clock_reading, evaluator_or_default
-from exprlang._sets.paths import Path, outermost
+from exprlang._sets.members import evaluator_or_default
 from exprlang._sets.verdicts import Verdict
 
 if TYPE_CHECKING:
     from exprlang._sets.decisions.findings import Finding
 
 
-class DecisionTable:
+class DecisionTable(Matcher):
     """Each row has a cell for each of the `inputs`, which are formulas, and then one for each of the `outputs`.
 
     - `policy`: which rows count where several match: "first", "unique", "any", "priority", "all", "output order",
@@ -69,13 +69,8 @@ class DecisionTable:
         self._compile(evaluator, on_mistake)
 
     def _compile(self, evaluator: Evaluator, on_mistake: OnMistake | None) -> None:
-        self._evaluator = evaluator
         self._compiled = Formulas(self._cells, evaluator, on_mistake or partial(_raise, self._definition))
-        self._formulas = formulas = self._compiled.all
-        self._fields = frozenset[str]().union(*(formula.fields for formula in formulas))
-        self._reads = frozenset[str]().union(*(formula._reads for formula in formulas))
-        self._clocked = [formula for formula in formulas if formula._is_clocked]
-        self._escalates = any(formula.tier != "fast" for formula in formulas)
+        self._hold(self._compiled.all, evaluator)
         self._shortcut = shortcut_for(self._cells, self._columns, self._compiled.inputs)
 
     def _using(self, evaluator: Evaluator, on_mistake: OnMistake | None = None) -> Self:
@@ -99,21 +94,6 @@ class DecisionTable:
         columns = f"inputs={list(table.inputs)!r}, outputs={list(table.outputs)!r}"
         return f"DecisionTable({columns}, rows=<{len(table.rows):,}>, policy={table.policy!r})"
 
-    @property
-    def fields(self) -> frozenset[str]:
-        """The names that it reads from a row."""
-        return self._fields
-
-    @property
-    def paths(self) -> frozenset[Path]:
-        """The parts of a row that it reads, as a formula's `paths`."""
-        return outermost(path for formula in self._formulas for path in formula.paths)
-
-    @property
-    def uses_clock(self) -> bool:
-        """Whether any input or cell may change with the time alone."""
-        return any(formula.uses_clock for formula in self._clocked)
-
     def evaluate(self, row: Row = NO_FIELDS, *, return_errors: bool = False) -> list[Any]:
         """The matches that the policy gives. A failure raises, or with `return_errors` stands in the list."""
         found = self._shortcut and self._shortcut(row)
@@ -127,13 +107,7 @@ class DecisionTable:
 
     def evaluate_many(self, rows: Iterable[Row], *, return_errors: bool = False) -> Iterator[list[Any]]:
         """The matches of each row, lazily and in order. A sandboxed formula takes one guest for a batch."""
-        now = self._now()
-        if not self._escalates:
-            yield from (self._evaluate(row, now, False, return_errors) for row in rows)
-            return
-        for scopes in batches(rows, self._reads):
-            for found in self._evaluate_batch(scopes, now, False):
-                yield found if return_errors else _without_errors(found)
+        return self._evaluate_many(rows, False, return_errors)
 
     @detaching
     def explain(self, row: Row = NO_FIELDS, *, first: bool = False) -> list[Verdict]:
@@ -151,21 +125,16 @@ class DecisionTable:
 
         return check_table(self._cells, self._columns, self._compiled.inputs, self._evaluator)
 
-    def _now(self) -> datetime | None:
-        return clock_reading(self._evaluator, self._clocked) if self._clocked else None
-
     def _trial(self, row: Row, now: datetime | None) -> Trial:
         require_row(row)
         return Trial(self._cells, self._columns, self._compiled, row, now)
-
-    # A flow uses the next three as it does a rule set's.
 
     def _evaluate(self, row: Row, now: datetime | None, first: bool, return_errors: bool) -> list[Any]:
         found = self._shortcut and self._shortcut(row)
         if type(found) is not list:
             found = self._finish(row, now, found, first or return_errors)
         if first and not return_errors:
-            _without_errors(found[:1])
+            without_errors(found[:1])
         return found[:1] if first else found
 
     def _evaluate_batch(self, rows: Sequence[Row], now: datetime | None, first: bool) -> list[list[Any]]:
@@ -174,7 +143,7 @@ class DecisionTable:
 
     def _reasoned(self, row: Row, now: datetime | None) -> list[Reasoned]:
         trial, matches = self._trial(row, now), []
-        for hit in _without_errors(trial.run()):
+        for hit in without_errors(trial.run()):
             reason = "; ".join(trial.verdict(each)._reason for each in hit.rows) or "no row matches"
             matches.append(Reasoned(name_of(self._cells, hit), hit.outputs, reason, self._definition.name, hit.rows))
         return matches
@@ -183,20 +152,13 @@ class DecisionTable:
         self, row: Row, now: datetime | None, candidates: Iterable[tuple[int, bool]] | None, return_errors: bool
     ) -> list[Any]:
         found = self._matches(self._trial(row, now).run(candidates))
-        return found if return_errors else _without_errors(found)
+        return found if return_errors else without_errors(found)
 
     def _matches(self, found: Outcomes) -> list[Any]:
         return [Match(name_of(self._cells, each), each.outputs) if isinstance(each, Hit) else each for each in found]
 
 
 DecisionTable.__module__ = "exprlang"
-
-
-def _without_errors(found: list[Any]) -> list[Any]:
-    for each in found:
-        if isinstance(each, FormulaError):
-            raise each
-    return found
 
 
 def _raise(definition: Definition, error: FormulaError, row: int | None, column: int) -> None:

@@ -59,6 +59,8 @@ class _Lexer:
         self._limits = limits
         self._position = 0
         self._depth = 0
+        self._cut_until = 0
+        """The end of what looked like one name, but has characters that no name may hold."""
 
     def program(self) -> Iterator[Token]:
         started, line_break = False, None
@@ -73,10 +75,19 @@ class _Lexer:
                 line_break = Token("NEWLINE", found["indent"], start, found.end())
 
     def _scan(self) -> re.Match[str]:
-        found = _TOKEN.match(self._source, self._position)
+        end = self._past_next_stray() if self._position < self._cut_until else len(self._source)
+        found = _TOKEN.match(self._source, self._position, end)
         assert found, "the pattern's last branches take anything"
         self._position = found.end()
         return found
+
+    def _past_next_stray(self) -> int:
+        """Or else each of many such characters would scan all that follow it."""
+        source, start = self._source, self._position
+        if not source[start].isascii() and not source[start].isidentifier():
+            return start + 1
+        strays = (at + 1 for at in range(start, self._cut_until) if not f"_{source[at]}".isidentifier())
+        return next(strays, len(source))
 
     def _tokens(self, found: re.Match[str]) -> Iterator[Token]:
         group = found.lastgroup or "stray"
@@ -111,7 +122,7 @@ class _Lexer:
         if not text.isidentifier():
             # Stop at the first character that no name may hold, such as a curly quote.
             valid = text[0].isidentifier() and next(i for i, char in enumerate(text) if not f"_{char}".isidentifier())
-            text = text[: valid or 1]
+            text, self._cut_until = text[: valid or 1], max(self._cut_until, start + len(text))
             self._position = start + len(text)
             if not valid:
                 return Token("STRAY", text, start, self._position)
