@@ -60,7 +60,7 @@ $(VENV_READY): pyproject.toml
 	@$(BASE_PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "exprlang needs Python 3.11 or later: name one with BASE_PYTHON=python3.13")'
 	@$(PYTHON) -m pip --version >/dev/null 2>&1 || $(BASE_PYTHON) -m venv --clear $(VENV)
 	$(PYTHON) -m $(PIP_INSTALL) 'pip>=25.1'
-	$(PYTHON) -m $(PIP_INSTALL) --editable '.[server,wasm]' --group test --group lint
+	$(PYTHON) -m $(PIP_INSTALL) --editable '.[frames,server,wasm]' --group test --group lint
 	@touch $@
 
 include tests/rig/rig.mk tests/bench/bench.mk tests/fuzz/fuzz.mk tests/packaging/packaging.mk

@@ -85,6 +85,9 @@ class SandboxFormula(Formula):
 
         return explain_submission(self._submission, self._env._context(self.source), self._env._limits, row)
 
+    def _now(self) -> datetime:
+        return self._env._now()
+
     def _outcomes(self, rows: Iterable[Row], now: datetime | None) -> Iterator[Any]:
         return self._results(rows, True, None, now)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from exprlang._analysis.diagnostics import Tier
 from exprlang._backends.codegen.accelerator import Accelerator
-from exprlang._core.errors import FormulaError, LimitExceeded
+from exprlang._core.errors import FormulaError, LimitExceeded, detaching
 from exprlang._core.interpreter import Interpreter
 from exprlang._core.program import Program
 from exprlang._core.rows import NO_FIELDS, Row
@@ -17,6 +17,7 @@ from exprlang._core.tree import Field, HostCall, Node, Stretch, walk
 
 if TYPE_CHECKING:
     from exprlang._authoring.explanation import Explanation
+    from exprlang._frames.plan import Plan
 
 
 # What an evaluation may use on the event loop's own thread: about a millisecond.
@@ -47,6 +48,8 @@ class Formula(ABC):
     _syntax: Syntax
     _tree: Node
     """What the author wrote. For the sandbox it is only a sketch, which cannot be run."""
+    _program: Program | None = None
+    """None in the sandbox."""
 
     def __init__(
         self,
@@ -102,6 +105,26 @@ class Formula(ABC):
     def evaluate_many(self, rows: Iterable[Row], *, return_errors: bool = False) -> Iterator[Any]:
         """A value for each row, lazily and in order. A failed row raises, or with `return_errors` gives its error."""
 
+    @detaching
+    def evaluate_frame(self, frame: Any, *, return_errors: bool = False) -> Any:
+        """A column with a value for each row of a pandas, Polars or Arrow frame, in that library. Needs `[frames]`.
+
+        The first row that fails raises. With `return_errors`, such rows are null, and the column comes in a pair
+        with a mapping from their positions to their errors.
+        """
+        from exprlang._frames.running import evaluate_formula
+
+        return evaluate_formula(self, frame, self._now(), return_errors=return_errors)
+
+    def plan(self, frame: Any) -> "Plan":
+        """Whether it runs over this frame's columns, as `.native`; its `.diagnostics` name what keeps it on rows."""
+        from exprlang._frames.plan import plan
+
+        return plan(self, frame, self._now())
+
+    def _now(self) -> datetime | None:
+        return self._program.clock() if self._program and self._program.clock else None
+
     @abstractmethod
     async def aevaluate(self, row: Row = NO_FIELDS) -> Any:
         """As `evaluate`, without blocking the event loop."""
@@ -129,7 +152,7 @@ class FastFormula(Formula):
     """Unknown until its first `aevaluate`, which may have modules to load."""
 
     def __init__(self, evaluator: Callable[[], Compiler], program: Program, returns: Any) -> None:
-        self._accelerator = Accelerator(program)
+        self._program, self._accelerator = program, Accelerator(program)
         reads = [node for node in walk(program.root) if isinstance(node, Field)]
         self._reads = frozenset(node.name for node in reads)
         fields = frozenset(node.name for node in reads if not node.otherwise)

@@ -30,8 +30,8 @@ class Failed:
 
 def require_row(row: object) -> None:
     if type(row) is not dict and not isinstance(row, Mapping):
-        is_series = isinstance(row, loaded("pandas", "Series"))
-        hint = "pass its `.to_dict()`" if is_series else "for an object, use exprlang.as_row"
+        hint = "use evaluate_frame" if hasattr(type(row), "columns") else "for an object, use exprlang.as_row"
+        hint = "pass its `.to_dict()`" if isinstance(row, loaded("pandas", "Series")) else hint
         raise TypeError(f"a row must be a mapping, not {type(row).__name__}; {hint}")
 
 

@@ -120,6 +120,13 @@ class FieldSet:
                     raise failed[0].error
                 yield results(scope, self._formulas)
 
+    @detaching
+    def evaluate_frame(self, frame: Any, *, return_errors: bool = False) -> Any:
+        """The frame with the fields added, as for a formula. A row's error is that of the first field to fail in it."""
+        from exprlang._sets.frames.fields import evaluate_fields
+
+        return evaluate_fields(self._steps, self._formulas, frame, self._now(), return_errors=return_errors)
+
     def affected_by(self, names: Iterable[str | Sequence[str | int]]) -> frozenset[str]:
         """The computed fields that may change when these do. Each is a name, or a path such as `("Lines", "Net")`."""
         if isinstance(names, str):

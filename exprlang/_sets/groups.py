@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 from exprlang._api.environment import Environment
 from exprlang._core.errors import EvaluationError, FormulaError
@@ -31,8 +31,22 @@ class Group:
         return [name for name, column in self.columns.items() if NoneType in map(type, column)]
 
 
+class Bundle(NamedTuple):
+    """Stands for several rows of one group, whose columns lie in `lists` from `start` up to `stop`."""
+
+    key: dict[str, Any]
+    names: Sequence[str]
+    lists: Mapping[str, list[Any]]
+    start: int
+    stop: int
+
+
 def gather_groups(
-    rows: Iterable[Row], by: Sequence[str], columns: Collection[str], required: Collection[str], env: Environment
+    rows: Iterable[Row | Bundle],
+    by: Sequence[str],
+    columns: Collection[str],
+    required: Collection[str],
+    env: Environment,
 ) -> list[Group]:
     """Of each row only `columns` are kept. Those that are not `required` may be missing from a whole group."""
     if isinstance(rows, Mapping):
@@ -41,18 +55,28 @@ def gather_groups(
     groups: dict[object, Group] = {} if by else {(): Group(0, {}, {name: [] for name in columns})}
     known: list[str] | None = None
     for row in rows:
-        if type(row) is not dict:
+        bundle = None
+        if type(row) is dict:
+            known = list(row) if known is None else known
+        elif isinstance(row, Bundle):
+            known = known or list(row.names)
+            bundle, row = row, row.key
+        else:
             require_row(row)
             known = known or list(row)
             row = {name: row[name] for name in (*by, *columns) if name in row}
-        elif known is None:
-            known = list(row)
         key = values = tuple([row.get(name, ABSENT) for name in by])
         if not _READY_KEYS.issuperset(map(type, values)):
             values = tuple(_key_value(row, name, name in optional, known, env) for name in by)
             key = tuple(map(_identity, values))
         if (group := groups.get(key)) is None:
             group = groups[key] = Group(0, dict(zip(by, values, strict=True)), {name: [] for name in columns})
+        if bundle:
+            _, _, lists, start, stop = bundle
+            group.size += stop - start
+            for name, column in group.columns.items():
+                column += lists[name][start:stop] if name in lists else [ABSENT] * (stop - start)
+            continue
         group.size += 1
         for name, column in group.columns.items():
             column.append(row.get(name, ABSENT))

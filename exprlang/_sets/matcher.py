@@ -1,17 +1,22 @@
 """What rule sets and decision tables have in common, which is all that a flow needs of either."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from exprlang._api.environment import Evaluator
 from exprlang._api.formula import Formula
 from exprlang._core.errors import FormulaError
 from exprlang._core.rows import Row
-from exprlang._sets.matches import Reasoned
+from exprlang._sets.matches import Match, Reasoned
 from exprlang._sets.members import batches, clock_reading
 from exprlang._sets.paths import Path, outermost
+
+if TYPE_CHECKING:
+    from exprlang._backends.columns.masks import Mask
+    from exprlang._backends.columns.parts import Column
+    from exprlang._frames.scope import Scope
 
 
 class Matcher(ABC):
@@ -44,6 +49,15 @@ class Matcher(ABC):
     def _now(self) -> datetime | None:
         return clock_reading(self._evaluator, self._clocked) if self._clocked else None
 
+    def _merged(self, matches: Sequence[Match]) -> dict[str, Any]:
+        """Each output is that of the first match to give it, or None. A table that collects gives a list for each."""
+        if self._gives_lists:
+            return {name: [match.outputs[name] for match in matches] for name in self._outputs}
+        outputs = dict.fromkeys(self._outputs)
+        for match in reversed(matches):
+            outputs.update(match.outputs)
+        return outputs
+
     def _evaluate_many(self, rows: Iterable[Row], first: bool, return_errors: bool) -> Iterator[list[Any]]:
         now = self._now()
         if not self._escalates:
@@ -59,6 +73,14 @@ class Matcher(ABC):
     @abstractmethod
     def _evaluate_batch(self, rows: Sequence[Row], now: datetime | None, first: bool) -> list[list[Any]]:
         """With errors in the lists. A sandboxed formula takes one guest."""
+
+    @abstractmethod
+    def _columns_for(self, scope: "Scope", now: datetime | None, where: "Mask") -> "Sequence[Column]":
+        """Each output, for those of these rows that need not be tried one by one."""
+
+    @abstractmethod
+    def _sources_of_outputs(self) -> Mapping[str, Collection[Formula | type]]:
+        """For each output, the formulas that may give it and the types of its literals."""
 
     @abstractmethod
     def _reasoned(self, row: Row, now: datetime | None) -> list[Reasoned]:

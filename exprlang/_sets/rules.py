@@ -1,13 +1,14 @@
 """Workflow rules: named conditions over one row, each with the outputs that it gives when it holds."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from exprlang._analysis.diagnostics import Analysis
 from exprlang._api.environment import Evaluator
+from exprlang._api.formula import Formula
 from exprlang._core.errors import EvaluationError, FormulaError, InvalidFormula, detaching
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.rows import NO_FIELDS, Row, require_row
@@ -18,6 +19,11 @@ from exprlang._sets.members import compile_member, evaluator_or_default, named_s
 from exprlang._sets.rule_checking import analyse_rule, with_error
 from exprlang._sets.sieve import Sieve
 from exprlang._sets.verdicts import Verdict, decide
+
+if TYPE_CHECKING:
+    from exprlang._backends.columns.masks import Mask
+    from exprlang._backends.columns.parts import Column
+    from exprlang._frames.scope import Scope
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,6 +170,14 @@ class RuleSet(Matcher):
                 raise result
             found.append(Reasoned(result.name, result.outputs, verdict._reason, None, (place,)))
         return found
+
+    def _columns_for(self, scope: "Scope", now: datetime | None, where: "Mask") -> "Sequence[Column]":
+        from exprlang._sets.frames.rules import outputs_of_rules
+
+        return outputs_of_rules(scope, [(rule.when, rule.then) for rule in self._compiled], self._outputs, now, where)
+
+    def _sources_of_outputs(self) -> Mapping[str, Collection[Formula | type]]:
+        return {name: [rule.then[name] for rule in self._compiled if name in rule.then] for name in self._outputs}
 
     def _evaluate_batch(self, rows: Sequence[Row], now: datetime | None, first: bool) -> list[list[Any]]:
         found: list[list[Any]] = [[] for _ in rows]

@@ -88,6 +88,19 @@ class Summary:
                         raise self._in_group(failed.error, group)
         return [results(group.scope, (*self._by, *self._sources)) for group in groups]
 
+    @detaching
+    def evaluate_frame(self, frame: Any, *, return_errors: bool = False) -> Any:
+        """A frame of the same library, with a row for each group. With `return_errors`, as for a field set."""
+        from exprlang._sets.frames.groups import Summarised
+
+        summarised = Summarised(frame, self._by, self._reads)
+        groups = self.evaluate(summarised.rows(), return_errors=return_errors)
+        result, names = summarised.result(groups, self._sources), (*self._by, *self._figures._steps)
+        if not return_errors:
+            return result
+        found = ([group[name] for name in names if isinstance(group[name], FormulaError)] for group in groups)
+        return result, {place: errors[0] for place, errors in enumerate(found) if errors}
+
     def _figures_as_written(self) -> FieldSet:
         """Without types, whose errors say less about columns, and without the conversions that `decimal=True` adds."""
         schema = self._evaluator._env._schema

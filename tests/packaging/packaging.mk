@@ -3,7 +3,7 @@ test-lowest:
 	$(BASE_PYTHON) -m venv --clear $(VENV)-lowest
 	$(BASE_PYTHON) tests/packaging/floors.py > $(VENV)-lowest/floors.txt
 	$(VENV)-lowest/bin/python -m $(PIP_INSTALL) 'pip>=25.1'
-	$(VENV)-lowest/bin/python -m $(PIP_INSTALL) --constraint $(VENV)-lowest/floors.txt --editable '.[server,wasm]' --group test
+	$(VENV)-lowest/bin/python -m $(PIP_INSTALL) --constraint $(VENV)-lowest/floors.txt --editable '.[frames,server,wasm]' --group test
 	$(VENV)-lowest/bin/python -m $(TEST_WITHOUT_VM)
 
 # Each must be one that a user who is not root can run. The git URL installs the last commit.

@@ -1,5 +1,6 @@
 """How cells compare: numbers to 15 digits, text without regard to case, and any number < any text < FALSE < TRUE."""
 
+import math
 import re
 import unicodedata
 from datetime import date, datetime
@@ -51,6 +52,18 @@ def equal(left: Any, right: Any) -> bool:
     if type(left) is str and type(right) is str:
         return left.casefold() == right.casefold()
     return compare(left, right) == 0
+
+
+def same_to_15_digits(number: float) -> tuple[float, float]:
+    """The least and the greatest float that Excel cannot tell from this one."""
+
+    def edge(direction: float) -> float:
+        inside = significant(number)
+        while significant(beyond := math.nextafter(inside, direction)) == significant(number):
+            inside = beyond
+        return inside
+
+    return edge(-math.inf), edge(math.inf)
 
 
 def _beside(cell: Any, other: Any) -> Any:

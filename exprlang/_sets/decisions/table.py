@@ -1,13 +1,14 @@
 """A decision table: rules as rows, with a column for each input that they test and each output that they give."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from exprlang._api.environment import Evaluator
+from exprlang._api.formula import Formula
 from exprlang._core.errors import FormulaError, detaching
 from exprlang._core.rows import NO_FIELDS, Row, require_row
 from exprlang._sets.decisions.cells import Cells, OnMistake
@@ -19,10 +20,14 @@ from exprlang._sets.decisions.shortcut import shortcut_for
 from exprlang._sets.decisions.trial import Outcomes, Trial, run_together
 from exprlang._sets.matcher import Matcher, without_errors
 from exprlang._sets.matches import Match, Reasoned
-from exprlang._sets.members import evaluator_or_default
+from exprlang._sets.members import evaluator_or_default, failures_among
 from exprlang._sets.verdicts import Verdict
+from exprlang._syntax.cells.reading import Computed
 
 if TYPE_CHECKING:
+    from exprlang._backends.columns.masks import Mask
+    from exprlang._backends.columns.parts import Column
+    from exprlang._frames.scope import Scope
     from exprlang._sets.decisions.findings import Finding
 
 
@@ -110,6 +115,13 @@ class DecisionTable(Matcher):
         return self._evaluate_many(rows, False, return_errors)
 
     @detaching
+    def evaluate_frame(self, frame: Any, *, return_errors: bool = False) -> Any:
+        """The frame with a column for each output, as a flow of this one step would give."""
+        from exprlang._sets.frames.steps import evaluate_steps
+
+        return evaluate_steps([(self, self._now())], self._reads, self._outputs, frame, return_errors=return_errors)
+
+    @detaching
     def explain(self, row: Row = NO_FIELDS, *, first: bool = False) -> list[Verdict]:
         """For each row, whether its cells hold, and if not, which does not. With `first`, up to the first that do."""
         trial, verdicts = self._trial(row, self._now()), []
@@ -140,6 +152,24 @@ class DecisionTable(Matcher):
     def _evaluate_batch(self, rows: Sequence[Row], now: datetime | None, first: bool) -> list[list[Any]]:
         found = run_together([self._trial(row, now) for row in rows], self._compiled, now)
         return [self._matches(each[:1] if first else each) for each in found]
+
+    def _columns_for(self, scope: "Scope", now: datetime | None, where: "Mask") -> "Sequence[Column]":
+        from exprlang._sets.frames.tables import outputs_of_table
+
+        def settle(rows: Sequence[int]) -> list[Any] | None:
+            found = self._finish(NO_FIELDS, now, [(row, True) for row in rows], True)
+            return None if failures_among(found) else list(self._merged(found).values())
+
+        return outputs_of_table(scope, self._cells, self._columns, self._compiled, settle, now, where)
+
+    def _sources_of_outputs(self) -> Mapping[str, Collection[Formula | type]]:
+        if self._definition.policy == "count":
+            return dict.fromkeys(self._outputs, (int,))
+        formulas, defaults = self._compiled.by_text, self._cells.defaults or {}
+        return {
+            name: {formulas[each.text] if type(each) is Computed else type(each) for each in (*own, defaults.get(name))}
+            for name, own in zip(self._outputs, self._cells.results, strict=True)
+        }
 
     def _reasoned(self, row: Row, now: datetime | None) -> list[Reasoned]:
         trial, matches = self._trial(row, now), []

@@ -11,7 +11,7 @@ from exprlang._core.errors import FormulaError, detaching
 from exprlang._core.rows import NO_FIELDS, Failed, Row
 from exprlang._sets.fields import FieldSet
 from exprlang._sets.flows.decision import Decision, snapshot
-from exprlang._sets.flows.steps import Step, inputs_of, merged, mistakes_of_order, outputs_of
+from exprlang._sets.flows.steps import Step, inputs_of, mistakes_of_order, outputs_of
 from exprlang._sets.flows.version import version_of
 from exprlang._sets.matches import Match
 from exprlang._sets.members import Scope, batches, scope_of
@@ -122,6 +122,15 @@ class Flow:
             yield error or outputs
 
     @detaching
+    def evaluate_frame(self, frame: Any, *, return_errors: bool = False) -> Any:
+        """The frame with the outputs added, as for a field set. A row that fails has none."""
+        from exprlang._sets.frames.steps import evaluate_steps
+
+        now = self._now() if self._clocked else None
+        steps = [(step._steps if isinstance(step, FieldSet) else step, _in_zone_of(step, now)) for step in self._steps]
+        return evaluate_steps(steps, self._reads, self._outputs, frame, return_errors=return_errors)
+
+    @detaching
     def decide(self, row: Row = NO_FIELDS, *, now: datetime | None = None) -> Decision:
         """As `evaluate`, with a record of how. `now` stands in for the clock, as to repeat an earlier decision."""
         return self._decide(row, now)[0]
@@ -165,7 +174,7 @@ class Flow:
                 matches, given = list[Any](), step._evaluate(scope, local, False)
             else:
                 matches = step._reasoned(scope, local) if with_reasons else step._evaluate(scope, local, first, False)
-                given = merged(step, matches)
+                given = step._merged(matches)
             if found is not None:
                 found.append(matches)
             scope.update(given)
@@ -205,7 +214,7 @@ class Flow:
                 given = (
                     {name: scope[name] for name in step._formulas}
                     if isinstance(step, FieldSet)
-                    else merged(step, found)
+                    else step._merged(found)
                 )
                 scope.update(given)
                 outcomes[place].outputs.update(given)

@@ -1,7 +1,6 @@
 """What a flow needs to know of its steps: what each reads and gives, and that they are in an order that works."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
 from exprlang._api.formula import Formula
 from exprlang._core.errors import InvalidFormula
@@ -9,7 +8,6 @@ from exprlang._core.errors.quoting import shorten
 from exprlang._sets.decisions.table import DecisionTable
 from exprlang._sets.dependencies import reads_of
 from exprlang._sets.fields import FieldSet
-from exprlang._sets.matches import Match
 from exprlang._sets.members import field_label
 from exprlang._sets.rules import RuleSet
 
@@ -29,16 +27,6 @@ def labelled(step: Step) -> Iterator[tuple[str, Formula]]:
             yield from ((rule.label, rule.when), *((rule._of(name), each) for name, each in rule.then.items()))
     else:
         yield from ((step._definition.place(row, at), formula) for formula, row, at in step._compiled.placed)
-
-
-def merged(step: DecisionTable | RuleSet, matches: Sequence[Match]) -> dict[str, Any]:
-    """Each output is that of the first match to give it, or None. A table that collects gives a list for each."""
-    if step._gives_lists:
-        return {name: [match.outputs[name] for match in matches] for name in step._outputs}
-    outputs = dict.fromkeys(step._outputs)
-    for match in reversed(matches):
-        outputs.update(match.outputs)
-    return outputs
 
 
 def inputs_of(steps: Sequence[Step]) -> list[frozenset[str]]:

@@ -1,7 +1,6 @@
 """Forms for the spreadsheet syntax. None of them makes a fault: where one has been seen, the call is checked."""
 
 import ast
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -25,6 +24,7 @@ from exprlang._library.sheet.boundary import AsCell
 from exprlang._library.sheet.coercion import MOST_WHOLE, significant, to_amount, to_decimal, to_number, to_text
 from exprlang._library.sheet.grids import ARRAYS, weigh
 from exprlang._library.sheet.operators import CANCELLATION
+from exprlang._library.sheet.ordering import same_to_15_digits
 from exprlang._library.sheet.parameters import PARSING_STEPS, Amounts, Numbers, NumericCells
 from exprlang._library.sheet.registry import TEXT_GROWTH, SheetFunction
 
@@ -118,18 +118,6 @@ def _exact_arithmetic(site: Site) -> Operand:
     return site.result(code, Decimal, FEW_DIGITS)
 
 
-def _same_to_15_digits(number: float) -> tuple[float, float]:
-    """The least and the greatest float that Excel cannot tell from this one."""
-
-    def edge(direction: float) -> float:
-        inside = significant(number)
-        while significant(beyond := math.nextafter(inside, direction)) == significant(number):
-            inside = beyond
-        return inside
-
-    return edge(-math.inf), edge(math.inf)
-
-
 def _difference(left: float, right: float) -> float:
     difference = left - right
     if abs(difference) > abs(left) * 1e-13:
@@ -166,7 +154,7 @@ def _compare(site: Site) -> Operand:
         if right.constant is ABSENT or abs(to_number(right.constant)) > 1e300:
             a, b = site.call(_difference, a, b), ast.Constant(0)
         else:
-            low, high = _same_to_15_digits(to_number(right.constant))
+            low, high = same_to_15_digits(to_number(right.constant))
             b = ast.Constant(low if symbol in ("<", ">=") else high)
             if symbol in ("==", "!="):
                 return site.result(site.code(f"{'not ' * (symbol == '!=')}low <= a <= b", low=low, a=a, b=b), bool)

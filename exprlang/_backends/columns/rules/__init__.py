@@ -1,0 +1,97 @@
+"""The table from a function's id and variant to its rule over columns."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from itertools import product
+from typing import Any, NamedTuple, TypeVar
+
+from exprlang._backends.columns.parts import Part
+from exprlang._core.function import Function, Variant
+
+LONGEST_TEXT = 4096
+"""In bytes. With longer text, only the row evaluator can tell whether a limit is passed."""
+_ROOM_A_ROW, _LEAST_ROOM = 256, 16 * 1024 * 1024
+_MODULES = {
+    "core": ("results",),
+    "decimal": ("results",),
+    "python": ("python_numbers", "python_logic", "python_text", "python_dates", "python_data"),
+    "sheet": ("results", "sheet_numbers", "sheet_logic", "sheet_text", "sheet_dates", "sheet_data"),
+}
+
+
+class Unfit(Exception):
+    """The rule does not cover these operands."""
+
+
+class ByValue(Unfit):
+    """The function itself is the rule: it is called once for each distinct value, and those are expected to be few."""
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    function: Function
+    rows: int
+    keywords: tuple[str, ...] = ()
+    is_last: bool = False
+    """Whether the result goes straight into a frame, where a whole number may stand as a float."""
+
+    def make_room(self, longest: int) -> None:
+        """For text of up to so many bytes in every row."""
+        require(longest <= 8 * LONGEST_TEXT and longest * self.rows <= _LEAST_ROOM + _ROOM_A_ROW * self.rows)
+
+
+Reader = Callable[[Part], Iterable[Part]]
+"""Coerces one part of an argument. It raises `Unfit` for one that it cannot."""
+Make = Callable[..., Part | Iterable[Part]]
+"""Gets a `Site` and one part for each argument. Rows that its result leaves out are unsure."""
+_Make = TypeVar("_Make", bound=Make)
+
+
+class Rule(NamedTuple):
+    make: Make
+    reads: Sequence[Reader] = ()
+    """For the arguments in turn. The last is for all the rest."""
+    takes_faults: bool = False
+    takes_keywords: bool = False
+    is_light: bool = False
+    """Whether its cost does not grow with the length of text in a column."""
+
+
+_RULES: dict[tuple[str, Variant], Rule] = {}
+
+
+def rule(library: str, words: str, *variants: Variant, **traits: Any) -> Callable[[_Make], _Make]:
+    def declare(make: _Make) -> _Make:
+        for word, variant in product(words.split(), variants or [Variant.USUAL]):
+            _RULES[f"{library}.{word}", variant] = Rule(make, **traits)
+        return make
+
+    return declare
+
+
+def by_value(site: Site, *parts: Part) -> Part:
+    raise ByValue
+
+
+def rule_for(function: Function) -> Rule | None:
+    _load(function.library)
+    return _RULES.get((function.id, function.variant))
+
+
+@cache
+def _load(library: str) -> None:
+    for name in _MODULES.get(library, ()):
+        import_module(f"{__name__}.{name}")
+
+
+def require(condition: object) -> None:
+    if not condition:
+        raise Unfit
+
+
+def fixed(part: Part, *kinds: type) -> Any:
+    """The value of an argument that must be the same in every row."""
+    require(part.is_constant and part.kind in kinds)
+    return part.value

@@ -1,0 +1,1 @@
+"""The sets over dataframes. Nothing here is loaded until one meets a frame."""
