@@ -8,6 +8,7 @@ from escalate import _python
 WASM_MODULES = ("componentize_py", "filelock", "wasmtime")
 
 _PACKAGES = {
+    "frames": "polars",
     "server": "fastapi prometheus-client uvicorn",
     "wasm": '"componentize-py>=0.25.1,<0.26" filelock "wasmtime>=51,<52"',
     "xlsx": '"openpyxl>=3.1.5,<3.2"',

@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain, islice
@@ -20,6 +21,7 @@ from escalate._cli.output.messages import ExitCode, UsageError, tell, tell_under
 from escalate._cli.output.progress import Progress
 from escalate._tables.computing.blocks import RowErrors
 from escalate._tables.computing.failures import Failures
+from escalate._tables.computing.passes import blocks_or_columns
 from escalate._tables.computing.rows import Computation
 from escalate._tables.computing.sorting import limit_blocks, sort_blocks
 from escalate._tables.definitions import Formulas, Named, Source, in_written_order
@@ -30,14 +32,15 @@ from escalate._tables.formulas.inputs import fields_read, match_names
 from escalate._tables.formulas.levels import require_used, split_report
 from escalate._tables.formulas.names import require_known
 from escalate._tables.lookups.loading import Lookups
-from escalate._tables.reading import Block, Table, open_table
+from escalate._tables.reading import Block, Table, open_table, rows_only
 from escalate._tables.reading.origin import status_of
-from escalate._tables.writing import Layout, in_place, needs_values, write_table
+from escalate._tables.writing import Layout, in_place, needs_values, takes_columns, write_table
 from escalate._tables.writing.files import require_writable
 from exprlang import Environment, Formula
 from exprlang._bridge.analysis import find_uses
 
 if TYPE_CHECKING:
+    from escalate._tables.columnar.computing import Columns, Task
     from escalate._tables.rules.policy import Policy
 
 # A block is tens of thousands of containers with no cycles, which the collector would search again and again.
@@ -120,7 +123,7 @@ class Job:
         if self.is_in_place:
             in_place.require_only_table(self.table)
         self._tell(*(f"note: {caution}" for caution in self._survey.cautions))
-        self.rows.look_ahead(self._read)
+        self.rows.look_ahead(self._read, has_slabs=self.table.source.has_slabs)
         if count := len(self.rows.left_out):
             self._progress.clear()
             self._tell(f"note: the totals leave out {count:,} row{'s' * (count > 1)} with a stray cell")
@@ -149,20 +152,58 @@ class Job:
             # No row may reach such a formula until output has begun.
             self.rows.evaluator.compile(_SANDBOX_TRIAL).evaluate()
         self._watch = AggregateWatch([*self.rows.row_formulas, *formulas])
-        for given in self.rows.sliced(self._read("computing"), formulas):
-            errors: RowErrors = defaultdict(dict)
-            block = self.rows.compute(given, errors, required, most)
-            if self.is_in_place:
-                in_place.require_rows(self.table, errors, block.numbers)
-            if self._watch.add(given.values) and block.values:
-                self.warn_of_aggregates()
-            result = then(block, errors) if then else block
-            self.rows.count(errors, given.numbers)
+        for given in self.rows.sliced(rows_only(self._read("computing")), formulas):
+            block, result = self._compute(given, required, most, then)
             if result.values:
                 yield result
             if most is not None and (most := most - len(block.values)) <= 0:
                 break
         self.warn_of_aggregates()
+
+    def computed_fast(self, required: Mapping[str, str]) -> "Iterator[Block | Columns]":
+        """All the rows that pass the conditions, as columns where the table allows that."""
+        if not self.table.source.has_slabs or not (task := self.rows.task(required)):
+            yield from self.computed(required)
+            return
+        self._watch = AggregateWatch(self.rows.row_formulas)
+        parts = blocks_or_columns(self.table, self._survey, task, lambda _: self._watch.is_watching)
+        for given in self.rows.sliced(self._progress.track("computing", parts, self._survey.rows)):
+            if isinstance(given, Block):
+                yield self._compute(given, required)[0]
+            elif len(given.troubled):
+                troubled = self.table.block(self._survey, given.slab.batch(given.troubled.to_list()))
+                yield replace(given, failed=self._compute(troubled, required)[0])
+            else:
+                yield given
+        self.warn_of_aggregates()
+
+    @property
+    def writes_columns(self) -> bool:
+        """Whether `write` takes what `computed_fast` gives."""
+        writing, format = self._writing, self.table.format if self.is_in_place else self._format
+        return takes_columns(format) and not (writing.sort or writing.limit is not None or self._shows_table)
+
+    @property
+    def _shows_table(self) -> bool:
+        return self._is_on_screen and not (self._writing.to or self._writing.as_json)
+
+    def _compute(
+        self,
+        given: Block,
+        required: Mapping[str, str],
+        most: int | None = None,
+        then: Callable[[Block, RowErrors], Block] | None = None,
+    ) -> tuple[Block, Block]:
+        """The rows that pass, and what `then` makes of them."""
+        errors: RowErrors = defaultdict(dict)
+        block = self.rows.compute(given, errors, required, most)
+        if self.is_in_place:
+            in_place.require_rows(self.table, errors, block.numbers)
+        if self._watch.add(given.values) and block.values:
+            self.warn_of_aggregates()
+        result = then(block, errors) if then else block
+        self.rows.count(errors, given.numbers)
+        return block, result
 
     def warn_of_aggregates(self) -> None:
         for line in self._watch.warnings():
@@ -175,24 +216,31 @@ class Job:
         table, fields = self.table, [*replaced, *in_written_order(self._formulas, self.rows.windowed), *added]
         return Layout(table.header, table.columns, fields, table.aliases, in_place=self.is_in_place)
 
-    def write(self, layout: Layout, blocks: Iterator[Block]) -> None:
+    def write(self, layout: Layout, blocks: "Iterator[Block | Columns]") -> None:
         writing = self._writing
         if self.is_in_place:
-            blocks = (in_place.require_cells(self.table, layout, block) for block in blocks)
+            blocks = map(partial(self._losing_no_cell, layout), blocks)
         if writing.sort:
-            blocks = sort_blocks(blocks, [name.text for name in writing.sort_names], writing.descending, writing.limit)
+            names = [name.text for name in writing.sort_names]
+            blocks = sort_blocks(rows_only(blocks), names, writing.descending, writing.limit)
         elif writing.limit is not None:
-            blocks = limit_blocks(blocks, writing.limit)
+            blocks = limit_blocks(rows_only(blocks), writing.limit)
         # The first rows are computed now, so that a sandbox that cannot start fails before anything is written.
         blocks = chain(list(islice(blocks, 1)), blocks)
-        if self._is_on_screen and not (writing.to or writing.as_json):
+        if self._shows_table:
             from escalate._cli.output.terminal import show_table  # Importing rich would slow every other use.
 
-            show_table(sys.stdout, layout, self._then_clear(blocks))
+            show_table(sys.stdout, layout, self._then_clear(rows_only(blocks)))
             return
         if self._is_on_screen:
             self._progress.stop()
-        write_table(writing.path, self._format, layout, blocks, raw=writing.raw, table=self.table)
+        notes = write_table(writing.path, self._format, layout, blocks, raw=writing.raw, table=self.table)
+        self._tell(*(f"note: {line}" for line in notes))
+
+    def _losing_no_cell(self, layout: Layout, block: "Block | Columns") -> "Block | Columns":
+        if rows := block if isinstance(block, Block) else block.failed:
+            in_place.require_cells(self.table, layout, rows)
+        return block
 
     def _require_safe_output(self, lookups: Mapping[str, Table]) -> None:
         for name, table in () if self.is_in_place else lookups.items():  # A table may be joined to itself.
@@ -211,8 +259,11 @@ class Job:
             if self._writing.limit is not None:
                 raise in_place.loss(self.table, "the rows past --limit")
 
-    def _read(self, activity: str) -> Iterator[Block]:
-        return self._progress.track(activity, self.table.blocks(self._survey), self._survey.rows)
+    def _read(self, activity: str, task: "Task | None" = None) -> "Iterator[Block | Columns]":
+        parts: Iterable[Block | Columns] = self.table.blocks(self._survey)
+        if task:
+            parts = blocks_or_columns(self.table, self._survey, task, lambda columns: len(columns.troubled) > 0)
+        return self._progress.track(activity, parts, self._survey.rows)
 
     def _then_clear(self, blocks: Iterator[Block]) -> Iterator[Block]:
         yield from blocks

@@ -18,6 +18,15 @@ def quoted(text: str) -> str:
     return f"`{shorten(text)}`"
 
 
+def has_frames_extra() -> bool:
+    return importlib.util.find_spec("polars") is not None
+
+
+def require_frames_extra(task: str) -> None:
+    if not has_frames_extra():
+        raise TableError(f"{task} needs the `frames` extra", f"run {install_command('frames')}")
+
+
 def require_xlsx_extra(task: str) -> None:
     if importlib.util.find_spec("openpyxl") is None:
         raise TableError(f"{task} needs the `xlsx` extra", f"run {install_command('xlsx')}")

@@ -16,6 +16,7 @@ class Format(StrEnum):
     JSON = "json"
     JSONL = "jsonl"
     XLSX = "xlsx"
+    PARQUET = "parquet"
 
 
 SUFFIXES = {f".{format}": format for format in Format} | {".ndjson": Format.JSONL, ".tab": Format.TSV}

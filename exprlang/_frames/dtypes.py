@@ -43,7 +43,7 @@ def series_of(slices: Slices, expected: Collection[type] = ()) -> pl.Series:
     kinds, expected = {part.kind for part in parts}, {*expected} - {NoneType}
     if object in kinds:
         cells = cells_of(slices)
-        return _from_cells(cells, dtype_of(cells))
+        return series_from_cells(cells, dtype_of(cells))
     is_real = kinds <= {int, float} and (float in kinds or expected == {int, float})
     if is_real and all(_is_exact(part) for part in parts if part.kind is int):
         kind: type = float
@@ -111,18 +111,18 @@ def _same(one: str | None, other: str | None) -> str | None:
     return one if one == other else None
 
 
-def _from_cells(cells: Sequence[Any], dtype: pl.DataType) -> pl.Series:
+def series_from_cells(cells: Sequence[Any], dtype: pl.DataType) -> pl.Series:
     """From the inside out, as Polars would guess the inner types from the first row."""
     if isinstance(dtype, pl.Struct):
         fields = [
-            _from_cells([cell and cell[each.name] for cell in cells], each.dtype).alias(each.name)  # type: ignore[arg-type]
+            series_from_cells([cell and cell[each.name] for cell in cells], each.dtype).alias(each.name)  # type: ignore[arg-type]
             for each in dtype.fields
         ]
         return blanked(
             pl.DataFrame(fields).to_struct(""), pl.Series([cell is not None for cell in cells], dtype=pl.Boolean)
         )
     if isinstance(dtype, pl.List):
-        items = _from_cells([item for cell in cells for item in cell or ()], dtype.inner)  # type: ignore[arg-type]
+        items = series_from_cells([item for cell in cells for item in cell or ()], dtype.inner)  # type: ignore[arg-type]
         owners = pl.Series([at for at, cell in enumerate(cells) for _ in cell or ()], dtype=pl.UInt32)
         lists = pl.DataFrame({"owner": owners, "item": items}).group_by("owner", maintain_order=True).agg("item")
         choices = pl.concat([pl.Series("item", [None, []], dtype=dtype), lists["item"]])

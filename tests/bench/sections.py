@@ -18,6 +18,7 @@ from tests.bench import peers
 from tests.bench.beyond import beyond
 from tests.bench.bounds import bounds
 from tests.bench.everyday import DOTTED, EVERYDAY
+from tests.bench.frames import frames
 from tests.bench.memory import memory, tenants
 from tests.bench.report import Figure, table
 from tests.bench.rules import rules
@@ -209,6 +210,6 @@ SECTIONS = {
     each.__name__: each
     for each in (
         *(core, declared, cached, tenants, first, many, wide, beyond, startup),
-        *(everyday, dots, sheet, rules, tables, windows, memory, bounds, sandboxes),
+        *(everyday, dots, sheet, rules, frames, tables, windows, memory, bounds, sandboxes),
     )
 }

@@ -61,7 +61,7 @@ def _write_groups(job: Job, formulas: Formulas) -> None:
     if not pivot:
         job.sort_columns(grouping.names)
     job.prepare(grouping.reads, grouping.formulas, writes_cells=False)
-    rows = job.computed(grouping.required)
+    rows = job.computed_fast(grouping.required)
     groups = grouping.summarise(pivot.watch(rows) if pivot else rows, job.spellings())
     tell(*(f"note: {line}" for line in grouping.near_twins(groups)))
     names, blocks = pivot.spread(groups.values) if pivot else (grouping.names, iter([groups]))

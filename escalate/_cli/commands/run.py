@@ -32,5 +32,6 @@ def run(
         with open_job(path, formulas, computing, reading, writing) as job:
             sort_columns = job.sort_columns(job.rows.row_names)
             job.prepare(sort_columns, writes_cells=True)
-            blocks = job.computed(sort_columns, most=None if writing.sort else writing.limit)
+            most = None if writing.sort else writing.limit
+            blocks = job.computed_fast({}) if job.writes_columns else job.computed(sort_columns, most=most)
             job.write(job.row_layout(), blocks)

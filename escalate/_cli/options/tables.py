@@ -84,7 +84,8 @@ class Writing:
         Path | None, _output_option("--output", "-o", metavar="OUT", help="Write to this file, in its suffix's format.")
     ] = None
     to: Annotated[
-        Format | None, _output_option("--to", metavar="FORMAT", help="The output's: csv, tsv, json, jsonl or xlsx.")
+        Format | None,
+        _output_option("--to", metavar="FORMAT", help="The output's: csv, tsv, json, jsonl, xlsx or parquet."),
     ] = None
     as_json: Annotated[bool, _output_option("--json", help="The same as --to json.")] = False
     raw: Annotated[bool, _output_option("--raw", help="Put no apostrophe before text like a formula.")] = False

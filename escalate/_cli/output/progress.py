@@ -3,8 +3,14 @@
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
 
 from escalate._tables.reading import Block
+
+if TYPE_CHECKING:
+    from escalate._tables.columnar.computing import Columns
+
+_Rows = TypeVar("_Rows", bound="Block | Columns")
 
 
 class Progress:
@@ -28,10 +34,10 @@ class Progress:
         self.clear()
         self._is_on = False
 
-    def track(self, activity: str, blocks: Iterable[Block], total: int) -> Iterator[Block]:
+    def track(self, activity: str, blocks: Iterable[_Rows], total: int) -> Iterator[_Rows]:
         done = 0
         for block in blocks:
             self.show(f"{activity}: {done / max(total, 1):.0%}, {done:,} of {total:,} rows")
-            done += len(block.values)
+            done += len(block.values if isinstance(block, Block) else block.slab.numbers)
             yield block
         self.clear()

@@ -1,7 +1,7 @@
 """A report: the fields of each group of rows."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
 from escalate._tables.computing.blocks import failed_indices, reading_label, stray_indices, without
@@ -17,6 +17,9 @@ from escalate._tables.reading import Block
 from escalate._tables.writing import cell_text
 from exprlang import FieldSet, Formula, FormulaError, Summary
 from exprlang._bridge.values import Failed
+
+if TYPE_CHECKING:
+    from escalate._tables.columnar.computing import Columns
 
 _Group = dict[str, Any]
 
@@ -63,7 +66,7 @@ class Grouping:
         self._arrangement = Arrangement(formulas, self.names)
         self._arrangement.require_apart_from(windowed)
 
-    def summarise(self, blocks: Iterable[Block], spellings: Mapping[str, Mapping[bool, str]]) -> Block:
+    def summarise(self, blocks: "Iterable[Block | Columns]", spellings: Mapping[str, Mapping[bool, str]]) -> Block:
         """`spellings` has the words with which columns write true and false."""
         of_rows = [(source, formula) for name, source, formula in self.formulas if name in self._fields]
         early = {name: source for name, source in self._fields.items() if name not in self._late}
@@ -124,12 +127,18 @@ class Grouping:
         parts = ["?" if type(group[name]) is Failed else cell_text(group[name]) or "(blank)" for name in self.by]
         return quoted(" / ".join(parts) if parts else "all rows")
 
-    def _rows(self, blocks: Iterable[Block]) -> Iterator[dict[str, object]]:
-        """A row with a stray cell, or whose group is unknown, belongs to none. It is among the failed rows already."""
+    def _rows(self, blocks: "Iterable[Block | Columns]") -> Iterator[dict[str, object]]:
         for block in blocks:
-            lost = {index for name in self.by for index in failed_indices(block, name)}
-            lost.update(index for name in self.reads for index in stray_indices(block, name))
-            yield from without(block, lost).values
+            if isinstance(block, Block):
+                yield from without(block, self._lost(block)).values
+            else:
+                lost = [block.failed.numbers[index] for index in self._lost(block.failed)] if block.failed else []
+                yield from block.without(lost).bundles(self.by, self.reads)
+
+    def _lost(self, block: Block) -> set[int]:
+        """A row with a stray cell, or whose group is unknown, belongs to none. It is among the failed rows already."""
+        lost = {index for name in self.by for index in failed_indices(block, name)}
+        return lost.union(index for name in self.reads for index in stray_indices(block, name))
 
 
 def _require_of_groups(source: Source, formula: Formula, known: Collection[str]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from escalate._tables.computing.sorting import identities, sort_keys
 from escalate._tables.definitions import Source
@@ -10,6 +10,9 @@ from escalate._tables.errors import TableError, quoted
 from escalate._tables.reading import Block
 from escalate._tables.writing import cell_text
 from exprlang._bridge.values import Failed
+
+if TYPE_CHECKING:
+    from escalate._tables.columnar.computing import Columns
 
 MOST_COLUMNS = 16_384  # As in a workbook.
 _CELLS_AT_ONCE = 100_000
@@ -29,11 +32,12 @@ class Pivot:
         self._keys, self._place = list(dict.fromkeys(key.text for key in keys)), keys[0].place
         self._by, self._fields = [name for name in by if name not in self._keys], fields
 
-    def watch(self, blocks: Iterable[Block]) -> Iterator[Block]:
+    def watch(self, blocks: "Iterable[Block | Columns]") -> "Iterator[Block | Columns]":
         """Passes the rows on, and stops as soon as they would make too many columns."""
         seen: set[tuple[object, ...]] = set()
         for block in blocks:
-            seen.update(key for key in _keys_of(block.values, self._keys) if Failed not in key)
+            rows = block.values if isinstance(block, Block) else block.keys(self._keys)
+            seen.update(key for key in _keys_of(rows, self._keys) if Failed not in key)
             if len(self._by) + len(seen) * len(self._fields) > MOST_COLUMNS:
                 names = " and ".join(map(quoted, self._keys))
                 problem = f"the values of {names} would make more than {MOST_COLUMNS:,} columns"

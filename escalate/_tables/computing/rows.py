@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import partial
 from itertools import takewhile
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from escalate._tables.computing.blocks import (
     RowErrors,
@@ -22,15 +22,23 @@ from escalate._tables.computing.summands import require_numbers
 from escalate._tables.computing.windows import Arrangement, Columns, Windows
 from escalate._tables.definitions import BadFormula, Formulas, Source, placed, texts, unlabelled
 from escalate._tables.formulas.names import require_distinct, require_no_self_reference, users_of
-from escalate._tables.reading import Block
+from escalate._tables.reading import Block, rows_only
 from exprlang import EvaluationError, FieldSet, Formula, FormulaError, Summary
 from exprlang._bridge.formulas import Evaluator
 from exprlang._bridge.quoting import shorten
 from exprlang._bridge.values import Failed
 
+if TYPE_CHECKING:
+    from escalate._tables.columnar.computing import Columns as Computed
+    from escalate._tables.columnar.computing import Task
+
+_Rows = TypeVar("_Rows", bound="Block | Computed")
 _Condition = tuple[Source, Formula]
-_Read = Callable[[str], Iterable[Block]]
-"""Starts a pass over the table, and is told what for."""
+
+
+class _Read(Protocol):
+    def __call__(self, activity: str, task: "Task | None" = None) -> "Iterable[Block | Computed]":
+        """Starts a pass over the table. With a task, what is computed already comes as columns, if nothing failed."""
 
 
 class Computation:
@@ -89,8 +97,9 @@ class Computation:
         read_later = self._reads.union(also, self._arrangement.names).difference(self._sources, self._window_sources)
         return set(self.columns) & (read_by_fields | read_later)
 
-    def look_ahead(self, read: _Read) -> None:
+    def look_ahead(self, read: _Read, *, has_slabs: bool = False) -> None:
         """Find the totals and the windows."""
+        self._has_slabs = has_slabs
         for find in self._passes:
             find(read)
 
@@ -112,11 +121,26 @@ class Computation:
             evaluator = self.evaluator._replace(fields=fields, constants=constants)
             return Summary(figures | texts(sources), by=by, evaluator=evaluator)
 
-    def sliced(self, blocks: Iterable[Block], later: Iterable[tuple[Source, Formula]] = ()) -> Iterable[Block]:
+    def sliced(
+        self, blocks: Iterable[_Rows], later: Iterable[tuple[Source, Formula]] = ()
+    ) -> "Iterable[_Rows | Block]":
         """A guest bounds what it gives back, and costs too much to be started for a few rows."""
         if any(formula.tier != "fast" for _, formula in (*self.row_formulas, *later)):
             return blocks
         return sliced(blocks, self._sources)
+
+    def task(
+        self, required: Collection[str], names: Collection[str] | None = None, conditions: Iterable[_Condition] = ()
+    ) -> "Task | None":
+        """What `compute` does, for columns; or only these fields and conditions. None if there is a sandbox to run."""
+        if any(formula.tier != "fast" for _, formula in self.row_formulas):
+            return None
+        from escalate._tables.columnar.computing import Task
+
+        if names is None:
+            names, conditions = self._sources, self._conditions
+        tests, columns = [each for _, each in conditions], [name for name in required if name not in names]
+        return Task(self._fields, names, tests, columns, self.totals, self._windows, self.evaluator._env._now())
 
     def compute(self, block: Block, errors: RowErrors, required: Mapping[str, str], most: int | None = None) -> Block:
         """The first `most` rows that pass the conditions, with their fields. Failures go into `errors`.
@@ -168,9 +192,15 @@ class Computation:
         failures = Failures()
         needed = self._fields._needs(reads.difference(*(self._own_inputs[name] for name in sources)))
         conditions = () if self.windowed.isdisjoint(sources) else self._before_windows
-        given = self.sliced(read("finding totals"))
-        blocks = (self._for_totals(block, conditions, needed, reads, failures) for block in given)
-        rows = (row for block in require_numbers(blocks, self._compiled(sources)) for row in block.values)
+        given = self.sliced(read("finding totals", self.task(reads, needed, conditions) if self._has_slabs else None))
+        blocks = (
+            self._for_totals(block, conditions, needed, reads, failures) if isinstance(block, Block) else block
+            for block in given
+        )
+        checked = require_numbers(blocks, self._compiled(sources))
+        rows = (
+            row for each in checked for row in (each.values if isinstance(each, Block) else each.bundles((), reads))
+        )
         (values,) = self.summary(sources).evaluate(rows, return_errors=True)
         for name, source in sources.items():
             if isinstance(error := values[name], FormulaError):
@@ -221,7 +251,7 @@ class Computation:
         return block, done
 
     def _for_windows(self, read: _Read, fields: frozenset[str]) -> Iterator[Block]:
-        for given in self.sliced(read("finding windows")):
+        for given in self.sliced(rows_only(read("finding windows"))):
             errors: RowErrors = defaultdict(dict)  # The last pass meets them again, and counts them.
             block, done = self._passing(given, self._before_windows, errors)
             self._fill(block, fields - done, errors)

@@ -1,7 +1,7 @@
 """Refuses SUM and its like over a column with no number in it, where a spreadsheet would give 0."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from escalate._tables.definitions import BadFormula, Source
 from escalate._tables.errors import quoted
@@ -10,14 +10,20 @@ from exprlang import EvaluationError, Formula
 from exprlang._bridge.analysis import aggregated_by
 from exprlang._bridge.values import Failed
 
+if TYPE_CHECKING:
+    from escalate._tables.columnar.computing import Columns
 
-def require_numbers(blocks: Iterable[Block], formulas: Iterable[tuple[Source, Formula]]) -> Iterator[Block]:
+_Rows = TypeVar("_Rows", bound="Block | Columns")
+
+
+def require_numbers(blocks: Iterable[_Rows], formulas: Iterable[tuple[Source, Formula]]) -> Iterator[_Rows]:
     """Passes the blocks on, and raises after the last."""
     doubtful = {name: source for source, formula in formulas for name in aggregated_by(source, formula)}
     examples: dict[str, tuple[int, Any]] = {}
     for block in blocks:
         for name in list(doubtful):
-            for number, row in zip(block.numbers, block.values, strict=True):
+            rows = zip(block.numbers, block.values, strict=True) if isinstance(block, Block) else block.each([name])
+            for number, row in rows:
                 if type(value := row.get(name)) in (str, bool) and value != "":
                     examples.setdefault(name, (number, value))
                 elif value is not None and value != "" and type(value) is not Failed:

@@ -22,9 +22,17 @@ class AggregateWatch:
         self._formulas = formulas
         self._types: dict[str, set[type]] = {name: set() for _, formula in formulas for name in formula._reads}
         self._rows = 0
+        worst = [dict.fromkeys(self._types, is_text) for is_text in (False, True)]
+        if not any(_suspects(formula, singles) for _, formula in formulas for singles in worst):
+            self._formulas = ()
+
+    @property
+    def is_watching(self) -> bool:
+        return bool(self._formulas)
 
     def add(self, rows: Sequence[dict[str, object]]) -> bool:
         """Whether enough rows are seen."""
+        rows = rows[: max(0, BATCH_ROWS - self._rows)]
         self._rows += len(rows)
         for name, types in self._types.items() if self._formulas else ():
             types.update(map(type, map(dict.get, rows, repeat(name))))
@@ -48,6 +56,10 @@ class AggregateWatch:
                 problem = f"{quoted(call)} sees only one row's {quoted(name)}, not the whole column"
                 yield f"warning: in {source.place}: {problem}"
                 yield f"  hint: for the whole column, add --window NAME {window} and use NAME here"
+
+
+def _suspects(formula: Formula, singles: Mapping[str, bool]) -> list[object]:
+    return [*lone_aggregates(formula._tree, singles), *_lone_lists(formula, singles)]
 
 
 def _lone_lists(formula: Formula, singles: Mapping[str, bool]) -> Iterator[tuple[str, str]]:

@@ -7,6 +7,6 @@ A cell is text as the file has it, or from JSON and xlsx the value itself (None,
 
 from escalate._tables.reading.opening import open_table
 from escalate._tables.reading.source import BATCH_ROWS
-from escalate._tables.reading.table import Block, Survey, Table
+from escalate._tables.reading.table import Block, Survey, Table, rows_only
 
-__all__ = ["BATCH_ROWS", "Block", "Survey", "Table", "open_table"]
+__all__ = ["BATCH_ROWS", "Block", "Survey", "Table", "open_table", "rows_only"]

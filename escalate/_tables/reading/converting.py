@@ -3,13 +3,13 @@
 import math
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from escalate._tables.errors import quoted
 from escalate._tables.reading.dates import read_date
@@ -36,6 +36,12 @@ _GAPS = (Kind.BLANK, Kind.MISSING)
 _STRAY = object()
 
 
+class Shortcut(NamedTuple):
+    parse: Callable[[str], object]
+    has_gaps: bool
+    is_dressed: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Converter:
     name: str
@@ -44,14 +50,15 @@ class Converter:
     decimal: bool = False
     is_verbatim: bool = False  # Text stays exactly as it is.
     keeps_strays: bool = False  # No formula reads the column, so an odd cell is passed on, not lost.
+    is_typed: bool = False  # The file declares the column's type, so its cells are values.
 
     def convert(self, numbers: Sequence[int], cells: Sequence[Any]) -> Sequence[object]:
-        start, end = (bisect_right(self.stretches, numbers[at], key=itemgetter(0)) for at in (0, -1))
-        forms = {form for stretch in self.stretches[max(0, start - 1) : end] for form in stretch.forms}
-        if forms and not (self.verdict.kept and any(form.kind is Kind.MISSING for form in forms)):
+        if self.is_typed:
+            return cells
+        forms = self._forms(numbers)
+        if shortcut := self.shortcut(numbers):
             with suppress(ValueError, ArithmeticError):  # The shape of a date does not tell 30 February.
-                if (values := self._at_once(forms, cells)) is not None:
-                    return values
+                return self._at_once(shortcut, cells)
         types = set(map(type, cells)) if not forms or Form(Kind.OTHER) in forms else {str}
         if types <= {str, type(None)}:
             distinct = {cell: self._value(cell) for cell in set(cells)}
@@ -60,20 +67,27 @@ class Converter:
             return cells
         return list(map(self._value, cells))
 
-    def _at_once(self, forms: Set[Form], cells: Sequence[str]) -> Sequence[object] | None:
-        kind, mark = self.verdict.kind, self.verdict.mark
+    def _forms(self, numbers: Sequence[int]) -> set[Form]:
+        start, end = (bisect_right(self.stretches, numbers[at], key=itemgetter(0)) for at in (0, -1))
+        return {form for stretch in self.stretches[max(0, start - 1) : end] for form in stretch.forms}
+
+    def shortcut(self, numbers: Sequence[int]) -> Shortcut | None:
+        """How one parser reads all the cells from the first of these rows to the last, if one does."""
+        kind, mark, forms = self.verdict.kind, self.verdict.mark, self._forms(numbers)
+        if not forms or (self.verdict.kept and any(form.kind is Kind.MISSING for form in forms)):
+            return None
         filled = [form for form in forms if not (form.kind in _GAPS and form.is_plain)]
-        plain = cells
-        parse: Callable[[str], object]
         if kind in NUMBERS and all(mark in form.undressable for form in filled):
             parse = int if kind is Kind.INTEGER else Decimal if self.decimal else float
-            if mark != "." or not all(form.is_plain for form in filled):
-                plain = "\0".join(cells).translate(UNDRESS[mark]).split("\0")
-        elif kind in DATES and all(form.is_plain and form.kind is kind for form in filled):
-            parse = date.fromisoformat if kind is Kind.DATE else datetime.fromisoformat
-        else:
-            return None
-        if len(filled) == len(forms):
+            return Shortcut(parse, len(filled) < len(forms), mark != "." or not all(form.is_plain for form in filled))
+        if kind in DATES and all(form.is_plain and form.kind is kind for form in filled):
+            return Shortcut((date if kind is Kind.DATE else datetime).fromisoformat, len(filled) < len(forms))
+        return None
+
+    def _at_once(self, shortcut: Shortcut, cells: Sequence[str]) -> Sequence[object]:
+        parse, has_gaps, is_dressed = shortcut
+        plain = "\0".join(cells).translate(UNDRESS[self.verdict.mark]).split("\0") if is_dressed else cells
+        if not has_gaps:
             return list(map(parse, plain))
         return [None if cell in MISSING else parse(text) for cell, text in zip(cells, plain, strict=True)]
 

@@ -40,6 +40,12 @@ class Text:
             if not self._file.closed:
                 text.detach()
 
+    def size(self) -> int:
+        position = self._file.tell()
+        size = self._file.seek(0, io.SEEK_END)
+        self._file.seek(position)
+        return size
+
     def position(self) -> int:
         """Roughly how many bytes have been read."""
         return self._file.tell()

@@ -3,19 +3,21 @@
 import csv
 import io
 import re
+import string
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
-from itertools import islice
+from functools import cached_property, partial
+from itertools import chain, islice
 from operator import itemgetter
 
-from escalate._tables.errors import TableError, quoted
-from escalate._tables.options import Format, ReadOptions
+from escalate._tables.errors import TableError, has_frames_extra, quoted
+from escalate._tables.options import Format, Quotes, ReadOptions
 from escalate._tables.reading.decoding import Text
+from escalate._tables.reading.feeding import Cut, Feed, has_short_lines
 from escalate._tables.reading.forms import form_of
 from escalate._tables.reading.grid import CHUNK_BYTES, CHUNK_ROWS, Grid
 from escalate._tables.reading.margins import Numbered, filled, find_header, names_columns
-from escalate._tables.reading.source import CELL_CHARACTERS, Chunk
+from escalate._tables.reading.source import CELL_CHARACTERS, Batch, Chunk, Slab
 from escalate._tables.reading.splitting import Rows
 
 _DELIMITERS = "\t;,|"  # In a tie the first wins: commas are common within cells.
@@ -25,6 +27,9 @@ _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 _ROWS_AT_ONCE = 20  # Asking for the file's position after each would slow the common case of short rows.
 _HASHED_VALUE = re.compile(r"#(?:\d\S*|[A-Z/0]+[!?]?)")  # Such as #1001 and #N/A.
 _ESCAPED_QUOTE = '\\"'
+LEAST_BYTES = 3 * 1024 * 1024
+"""A smaller file is done by rows before Polars would have loaded."""
+_LONGEST_MEAN_ROW, _MOST_COLUMNS = 2000, 500
 _COMMENT_HINT = "to leave out the lines that start with #, give --skip-comments"
 _BACKSLASH_HINT = 'if a quote inside a cell is written \\", give --quotes backslash'
 _NO_QUOTES_HINT = "if quotes in this file are ordinary characters, give --quotes none"
@@ -80,6 +85,57 @@ class Delimited(Grid):
         if count := reader.comments:
             self._extra = "the lines that start with #"
             self.notes["comments"] = f"--skip-comments leaves out {count:,} line{'s' * (count > 1)}"
+
+    @property
+    def has_slabs(self) -> bool:
+        return self._cut is not None
+
+    def parts(self, size: int, *, is_aligned: bool = False) -> Iterator[Batch | Slab]:
+        return self._gathered(self._pieces(self._cut), size, is_aligned) if self._cut else self.batches(size)
+
+    @cached_property
+    def _cut(self) -> Cut | None:
+        """None unless the file is large, its rows are short and it is written in the usual way."""
+        options, rows = self._options, [row for _, row in self._head]
+        is_usual = options.quotes in (None, Quotes.DOUBLE) and not (options.skip_comments or self._is_spaced)
+        is_usual &= self._delimiter in string.punctuation + "\t " and not self._margin
+        is_short = sum(len(cell) + 1 for row in rows for cell in row) <= _LONGEST_MEAN_ROW * len(rows)
+        is_large = self._text.size() >= LEAST_BYTES and 1 < len(self.header) <= _MOST_COLUMNS
+        if not (is_usual and is_short and is_large and has_frames_extra()):
+            return None
+        from escalate._tables.columnar.text import Cutter
+
+        return Cutter(self.name, self._delimiter, self.header, self.is_data)
+
+    def _pieces(self, cut: Cut) -> Iterator[Chunk | Slab]:
+        with self._text.opened() as stream:
+            number = 1 + (self._has_sep_line and bool(stream.readline()))
+            feed = Feed(stream)
+            while text := feed.take():
+                if number > self._last_header_row and has_short_lines(text) and (slab := cut(text, number)):
+                    feed.widen()
+                    number += len(slab.numbers)
+                    yield slab
+                elif not feed.narrow(text):
+                    yield (chunk := self._chunk_of(text, feed, number))
+                    number += len(chunk.rows)
+
+    def _chunk_of(self, text: str, feed: Feed, number: int) -> Chunk:
+        """A quoted cell may go on past the text."""
+        lines, rows = list(io.StringIO(text, newline="")), list[list[str]]()
+        reader = Rows(chain(lines, feed.lines()), self._delimiter, self._options, strict=True)
+        try:
+            while reader.line < len(lines):
+                rows.append(next(reader.rows))
+        except csv.Error as error:
+            raise self._broken(number + len(rows), error) from None
+        if reader.line > len(rows) and "swallowed" not in self.notes:
+            self._note_swallowed_rows(number, rows)
+        return Chunk(list(range(number, number + len(rows))), rows, len(text))
+
+    def is_data(self, row: list[str]) -> bool:
+        is_comment = row[0].startswith("#") and "comment" not in self.notes and not _HASHED_VALUE.fullmatch(row[0])
+        return not is_comment and super().is_data(row)
 
     def long_row_hint(self, row: list[str]) -> str:
         if row[0].startswith("#") and not self._options.skip_comments:

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
@@ -25,11 +25,12 @@ from escalate._tables.reading.margins import (
     names_columns,
 )
 from escalate._tables.reading.numbers import MARKS, read_number
-from escalate._tables.reading.source import BATCH_BYTES, SAMPLE_ROWS, Batch, Chunk, RowSource
+from escalate._tables.reading.source import BATCH_BYTES, SAMPLE_ROWS, Batch, Chunk, RowSource, Slab
 
 CHUNK_ROWS = 500
 CHUNK_BYTES = BATCH_BYTES // 4
 _FOOTER_ROWS = 10
+_ROWS_ABOVE_FOOTER = 3  # They show whether the last row is a total with no label.
 _FOOTER_HINT = "leave out the last rows with --skip-footer {}, or keep them with --skip-footer 0"
 
 
@@ -137,11 +138,27 @@ class Grid(RowSource):
         return [number for number, _ in self._head], [(row + [self._blank] * width)[:width] for _, row in self._head]
 
     def batches(self, size: int) -> Iterator[Batch]:
-        size, held = min(size, self.batch_rows), self._options.skip_footer or _FOOTER_ROWS
+        for batch in self._gathered(self.chunks(), size):
+            assert not isinstance(batch, Slab)
+            yield batch
+
+    def _gathered(self, pieces: Iterable[Chunk | Slab], size: int, is_aligned: bool = False) -> Iterator[Batch | Slab]:
+        size = min(size, self.batch_rows)
+        held = self._options.skip_footer or _FOOTER_ROWS + _ROWS_ABOVE_FOOTER
+        step = size if is_aligned else 1
         numbers: list[int] = []
         rows: list[list[Any]] = []
         gathered = 0
-        for chunk in self._filled_chunks(after=self._last_header_row):
+        for piece in pieces:
+            if isinstance(piece, Slab):
+                count, start = len(piece.numbers), -len(rows) % step
+                if (stop := start + (count - start - held) // step * step) > start:
+                    first_numbers, first_rows = piece.part(0, start).batch()
+                    yield from self._all_fitted(numbers + first_numbers, rows + first_rows, size)
+                    yield piece.part(start, stop)
+                    numbers, rows, gathered, piece = [], [], 0, piece.part(stop, count)
+                piece = Chunk(*piece.batch(), 0)
+            chunk = self._filled(piece, self._last_header_row)
             numbers += chunk.numbers
             rows += chunk.rows
             gathered += chunk.size
@@ -152,23 +169,32 @@ class Grid(RowSource):
         if self._footer_rows is None:
             self._footer_rows = self._count_footer(numbers, rows)
         end = max(0, len(rows) - self._footer_rows)
-        for start in range(0, end, size):
-            stop = min(end, start + size)
-            yield from self._fitted(numbers[start:stop], rows[start:stop])
+        yield from self._all_fitted(numbers[:end], rows[:end], size)
         self._is_checked = True
+
+    def _all_fitted(self, numbers: list[int], rows: list[list[Any]], size: int) -> Iterator[Batch]:
+        for start in range(0, len(rows), size):
+            yield from self._fitted(numbers[start : start + size], rows[start : start + size])
+
+    def is_data(self, row: list[Any]) -> bool:
+        """Whether a row of the right width is neither left out nor a cause for a new note."""
+        is_subtotal = "subtotal" not in self.notes and is_total(row)
+        return self._has_content(row) and not is_subtotal and _names(row) != _names(self._header_cells[: len(row)])
 
     def _filled_rows(self, after: int) -> Iterator[Numbered]:
         return chain.from_iterable(zip(numbers, rows, strict=True) for numbers, rows, _ in self._filled_chunks(after))
 
     def _filled_chunks(self, after: int) -> Iterator[Chunk]:
-        for numbers, rows, size in self.chunks():
-            if numbers[0] > after and self.all_text and all(rows) and all(map(str.strip, map(itemgetter(0), rows))):
-                yield Chunk(numbers, rows, size)
-                continue
-            kept = [at for at, row in enumerate(rows) if numbers[at] > after and self._has_content(row)]
-            if self._margin:
-                rows = [row[self._margin :] for row in rows]
-            yield Chunk([numbers[at] for at in kept], [rows[at] for at in kept], size)
+        return (self._filled(chunk, after) for chunk in self.chunks())
+
+    def _filled(self, chunk: Chunk, after: int) -> Chunk:
+        numbers, rows, size = chunk
+        if numbers[0] > after and self.all_text and all(rows) and all(map(str.strip, map(itemgetter(0), rows))):
+            return chunk
+        kept = [at for at, row in enumerate(rows) if numbers[at] > after and self._has_content(row)]
+        if self._margin:
+            rows = [row[self._margin :] for row in rows]
+        return Chunk([numbers[at] for at in kept], [rows[at] for at in kept], size)
 
     def _has_content(self, row: list[Any]) -> bool:
         if self.all_text:  # `""` is how a table of one column writes a blank.

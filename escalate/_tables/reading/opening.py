@@ -1,16 +1,18 @@
 """Opens a file or standard input, and finds its format."""
 
+import gzip
 import re
 import shutil
 import sys
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from escalate._tables.errors import TableError, quoted
+from escalate._tables.errors import TableError, quoted, require_frames_extra
 from escalate._tables.options import SUFFIXES, Format, ReadOptions
 from escalate._tables.reading.decoding import Text
 from escalate._tables.reading.delimited import Delimited
@@ -22,9 +24,8 @@ from escalate._tables.reading.table import Table
 from escalate._tables.reading.workbook import Workbook
 
 _UNREADABLE = {
+    b"\x1f\x8b": "compressed twice",
     b"\xd0\xcf\x11\xe0": "an xls workbook, or one with a password",
-    b"\x1f\x8b": "compressed with gzip",
-    b"PAR1\x15": "a Parquet file",
     b"%PDF-": "a PDF",
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
@@ -34,7 +35,9 @@ _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{\[]|\]\s*$))')
 _MARKUP_START = re.compile(r"\s*<(?:\?xml|!doctype|html|table)", re.IGNORECASE)
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _OF_DELIMITED_TEXT = ("delimiter", "quotes", "skip_comments")
-_SAVE_AS = "save it as CSV, JSON or xlsx"
+_OF_TEXT = ("encoding", "header_row", "skip_footer")
+_GZIP, _PARQUET = b"\x1f\x8b", (b"PAR1\x15", b"PAR1\x19")
+_SAVE_AS = "save it as CSV, JSON, xlsx or Parquet"
 
 
 @contextmanager
@@ -57,10 +60,25 @@ def open_source(path: Path, options: ReadOptions) -> Iterator[tuple[RowSource, O
                 shutil.copyfileobj(pipe, file)
                 file.seek(0)
                 origin.copy = file
-            source = _source(name, file, _checked(options), SUFFIXES.get(path.suffix.lower()), stack)
+            suffix = Path(path.stem).suffix if path.suffix.lower() == ".gz" else path.suffix
+            source = _source(name, _unpacked(name, file, stack), _checked(options), SUFFIXES.get(suffix.lower()), stack)
         except OSError as error:
             raise TableError(f"cannot read {name}: {error.strerror}") from None
         yield source, origin
+
+
+def _unpacked(name: str, file: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    is_packed = file.read(len(_GZIP)) == _GZIP
+    file.seek(0)
+    if not is_packed:
+        return file
+    copy = stack.enter_context(tempfile.TemporaryFile())
+    try:
+        shutil.copyfileobj(gzip.GzipFile(fileobj=file, mode="rb"), copy)
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise TableError(f"{name} is a gzip file that is damaged or cut short", "copy or compress it again") from None
+    copy.seek(0)
+    return copy
 
 
 def _source(name: str, file: IO[bytes], options: ReadOptions, by_suffix: Format | None, stack: ExitStack) -> RowSource:
@@ -73,6 +91,12 @@ def _source(name: str, file: IO[bytes], options: ReadOptions, by_suffix: Format 
         return Workbook(name, file, stack, options)
 
     _refuse(f"{name} is not a workbook", options, "sheet")
+    if options.format is Format.PARQUET or (options.format is None and start.startswith(_PARQUET)):
+        _refuse(f"{name} is a Parquet file", options, *_OF_DELIMITED_TEXT, *_OF_TEXT)
+        require_frames_extra("reading Parquet")
+        from escalate._tables.reading.parquet import Parquet
+
+        return Parquet(name, file)
     text, format = Text(name, file, options.encoding), options.format or by_suffix
     with text.opened() as lines:
         opening = lines.read(4096)

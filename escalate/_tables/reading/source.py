@@ -1,11 +1,15 @@
 """What every format's reader gives: a header, and rows of cells as wide as it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from escalate._tables.errors import TableError
 from escalate._tables.options import Format
+from escalate._tables.reading.forms import Kind
+
+if TYPE_CHECKING:
+    from polars import Series
 
 BATCH_ROWS = 10_000  # One job of the sandbox.
 BATCH_BYTES = 4 * 1024 * 1024  # Of the file. In memory, and while it is written, a batch takes several times that.
@@ -32,6 +36,30 @@ class Chunk(NamedTuple):
     size: int  # Roughly in bytes.
 
 
+class Slab(ABC):
+    """Data rows that follow each other in a file, which Polars can give as columns."""
+
+    def __init__(self, numbers: range) -> None:
+        self.numbers = numbers
+
+    @abstractmethod
+    def part(self, start: int, stop: int) -> "Slab": ...
+
+    @abstractmethod
+    def batch(self, places: Collection[int] | None = None) -> Batch:
+        """The rows at these places, or all."""
+
+    @abstractmethod
+    def columns(self, places: Collection[int]) -> "dict[int, Series]": ...
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        rest = self
+        while rest.numbers:
+            count = len(rest.numbers)
+            yield rest.part(0, min(size, count)).batch()
+            rest = rest.part(min(size, count), count)
+
+
 def gathered(rows: Iterable[tuple[int, Any, int]], most_rows: int, most_bytes: int) -> Iterator[Chunk]:
     """Rows, each with its number before and its size after it, in chunks that end on reaching either limit."""
     numbers, held, total = [], [], 0
@@ -55,6 +83,9 @@ class RowSource(ABC):
     all_text = False
     has_exact_text = False
     """Whether text is deliberate, so that neither its spaces nor `NA` are tidied away."""
+    kinds: Sequence[Kind] | None = None
+    """Each column's, if the file declares them. Then it knows its `count` of rows too."""
+    count = 0
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -64,6 +95,14 @@ class RowSource(ABC):
     @abstractmethod
     def batches(self, size: int) -> Iterator[Batch]:
         """The data rows from the top, at most `size` at a time, and fewer if they are long."""
+
+    @property
+    def has_slabs(self) -> bool:
+        return False
+
+    def parts(self, size: int, *, is_aligned: bool = False) -> Iterator[Batch | Slab]:
+        """The same rows, as slabs where that pays. If aligned, each slab is so many whole batches."""
+        return self.batches(size)
 
     @abstractmethod
     def sample(self) -> Batch:

@@ -16,7 +16,7 @@ from escalate._tables.reading.converting import Converter
 from escalate._tables.reading.expectations import fitted
 from escalate._tables.reading.forms import Kind
 from escalate._tables.reading.origin import Origin
-from escalate._tables.reading.source import Batch, RowSource
+from escalate._tables.reading.source import Batch, RowSource, Slab
 from escalate._tables.reading.tally import DATES, Tally
 from escalate._tables.reading.time_columns import judge_times
 from escalate._tables.reading.verdicts import Doubt, Verdict, text_option
@@ -24,6 +24,7 @@ from exprlang._bridge.analysis import Use
 from exprlang._bridge.quoting import did_you_mean
 
 _T = TypeVar("_T")
+_Part = TypeVar("_Part", bound=Batch | Slab)
 _SURVEY_ROWS = 1000  # Few enough to stay in the processor's cache.
 _GUESSES_LISTED = 10
 
@@ -34,6 +35,13 @@ class Block(NamedTuple):
     numbers: Sequence[int]  # As a spreadsheet counts: the file's first row is 1.
     cells: list[list[Any]]
     values: list[dict[str, object]]
+
+
+def rows_only(blocks: Iterable[object]) -> Iterator[Block]:
+    """For what has not asked for columns."""
+    for block in blocks:
+        assert isinstance(block, Block)
+        yield block
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +94,14 @@ class Table:
             return None
         return self._options.decimal_mark or _only(verdicts.shown_marks([*self._sampled, *self._surveyed])) or "."
 
+    @property
+    def source(self) -> RowSource:
+        return self._source
+
+    def is_text(self, at: int) -> bool:
+        """Whether an option makes the column text."""
+        return self.columns[at] in self._verbatim
+
     def notes_on_names(self) -> list[str]:
         taken = self._taken | self.aliases
         notes = [
@@ -105,7 +121,7 @@ class Table:
         """What these columns hold, going by their cells alone. It takes a pass, and leaves out the ambiguous."""
         places = [at for at, name in enumerate(self.columns) if name in names]
         found = {}
-        for at, tally in self._tally(self._source.batches(_SURVEY_ROWS), places)[0].items():
+        for at, tally in self._tally_all(places)[0].items():
             name = self.columns[at]
             verdict = Verdict(Kind.TEXT) if name in self._verbatim else self._judge(name, tally, is_needed=True)
             if isinstance(verdict, Verdict):
@@ -121,12 +137,11 @@ class Table:
         aliases = {alias: column for alias, column in self.aliases.items() if alias in asked}
         needed, uses = {self.aliases.get(name, name) for name in needed}, self._by_column(uses or {})
         places = [at for at, name in enumerate(self.columns) if name in needed or name in wanted]
-        tallies, rows = self._tally(
-            self._source.batches(_SURVEY_ROWS), [at for at in places if self.columns[at] not in verbatim]
-        )
+        tallies, rows = self._tally_all([at for at in places if self.columns[at] not in verbatim])
         self._surveyed = list(tallies.values())
 
-        times = judge_times({self.columns[at]: tallies.get(at) for at in places if self.columns[at] in needed}, uses)
+        read = {self.columns[at]: tallies.get(at) for at in places if self.columns[at] in needed}
+        times = {} if self._source.kinds else judge_times(read, uses)
         converters, cautions, guesses = {}, list(self._source.notes.values()), []
         cautions += self.notes_on_names()
         for at in places:
@@ -148,8 +163,9 @@ class Table:
                 verdict = fitted(name, verdict, tallies[at], uses.get(name, ()))
             if verdict.caution and (name in needed or verdict.kind in DATES):  # Dates are written as they were read.
                 cautions.append(verdict.caution)
+            is_typed = bool(self._source.kinds) and name not in self.as_text
             converters[at] = Converter(
-                name, verdict, tallies[at].stretches, self._options.decimal, keeps_strays=name not in needed
+                name, verdict, tallies[at].stretches, self._options.decimal, False, name not in needed, is_typed
             )
             is_noted = verdict.caution and verdict.kind in DATES
             if name not in needed and not is_noted and (guess := verdicts.guessed_cell(tallies[at], verdict)):
@@ -163,21 +179,37 @@ class Table:
 
     def blocks(self, survey: Survey) -> Iterator[Block]:
         """The rows, each with the values of the surveyed columns."""
+        for batch in self._counted(survey, self._source.batches(self._source.batch_rows)):
+            yield self.block(survey, batch)
+
+    def parts(self, survey: Survey) -> Iterator[Block | Slab]:
+        """The same, but with slabs where the file has them."""
+        for part in self._counted(survey, self._source.parts(self._source.batch_rows)):
+            yield part if isinstance(part, Slab) else self.block(survey, part)
+
+    def blocks_of(self, survey: Survey, slab: Slab) -> Iterator[Block]:
+        return (self.block(survey, batch) for batch in slab.batches(self._source.batch_rows))
+
+    def block(self, survey: Survey, batch: Batch) -> Block:
         blank_row: dict[str, object] = dict.fromkeys([*survey.kinds, *self.absent])
+        numbers, rows = batch
+        values = [blank_row.copy() for _ in rows]
+        for at, converter in survey.converters.items():
+            name, cells = converter.name, list(map(itemgetter(at), rows))
+            for scope, value in zip(values, converter.convert(numbers, cells), strict=True):
+                scope[name] = value
+        for alias in survey.kinds.keys() & self.aliases:
+            for scope in values:
+                scope[alias] = scope[self.aliases[alias]]
+        return Block(numbers, rows, values)
+
+    def _counted(self, survey: Survey, parts: Iterable[_Part]) -> Iterator[_Part]:
         count = 0
-        for numbers, rows in self._source.batches(self._source.batch_rows):
-            count += len(rows)
+        for part in parts:
+            count += len(part.numbers if isinstance(part, Slab) else part[1])
             if count > survey.rows:
                 break
-            values = [blank_row.copy() for _ in rows]
-            for at, converter in survey.converters.items():
-                name, cells = converter.name, list(map(itemgetter(at), rows))
-                for scope, value in zip(values, converter.convert(numbers, cells), strict=True):
-                    scope[name] = value
-            for alias in survey.kinds.keys() & self.aliases:
-                for scope in values:
-                    scope[alias] = scope[self.aliases[alias]]
-            yield Block(numbers, rows, values)
+            yield part
         if count != survey.rows:
             raise TableError(f"{self._source.name} changed while it was being read", "run the command again")
 
@@ -196,15 +228,35 @@ class Table:
             spellings[column.casefold()].append(column)
         return {name: found[0] for name in names if len(found := spellings[name.casefold()]) == 1 and found != [name]}
 
-    def _tally(self, batches: Iterable[Batch], places: Iterable[int]) -> tuple[dict[int, Tally], int]:
+    def _tally_all(self, places: Collection[int]) -> tuple[dict[int, Tally], int]:
+        source = self._source
+        if source.kinds:
+            return self._tally([source.sample()], places)[0], source.count
+        try:
+            return self._tally(source.parts(_SURVEY_ROWS, is_aligned=True), places)
+        except TableError:
+            if source.has_slabs:  # A slab is read far ahead, so this may not be the file's first fault.
+                self._tally(source.batches(_SURVEY_ROWS), ())
+            raise
+
+    def _tally(self, parts: Iterable[Batch | Slab], places: Iterable[int]) -> tuple[dict[int, Tally], int]:
         tallies, count = {at: Tally() for at in places}, 0
-        for numbers, rows in batches:
+        for part in parts:
+            if isinstance(part, Slab):
+                from escalate._tables.columnar.survey import add_slab
+
+                count += len(part.numbers)
+                add_slab(part, tallies, min(_SURVEY_ROWS, self._source.batch_rows))
+                continue
+            numbers, rows = part
             count += len(rows)
             for at, tally in tallies.items() if rows else ():
                 tally.add(numbers, list(map(itemgetter(at), rows)), all_text=self._source.all_text)
         return tallies, count
 
     def _judge(self, name: str, tally: Tally, *, is_needed: bool) -> Verdict | Doubt:
+        if self._source.kinds:
+            return Verdict(self._source.kinds[self.columns.index(name)])
         family, is_json = verdicts.family_of(tally), self._source.has_exact_text
         if family is Kind.OTHER or (not is_needed and not self._source.all_text):
             return Verdict(Kind.OTHER)  # The file's own types are passed on.
@@ -238,7 +290,7 @@ class Table:
     @cached_property
     def _everything(self) -> list[Tally]:
         """It costs another pass, so it is only for a column that cannot settle itself."""
-        return list(self._tally(self._source.batches(_SURVEY_ROWS), self._witnesses())[0].values())
+        return list(self._tally_all(self._witnesses())[0].values())
 
     def _witnesses(self) -> list[int]:
         return [at for at, name in enumerate(self.columns) if name not in self._verbatim]

@@ -1,7 +1,7 @@
 """What a column's cells show about its type, gathered in nearly constant memory."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 from escalate._tables.options import DateOrder
@@ -98,9 +98,22 @@ class Tally:
         self.has_real_dates = len(shaped) < 3 or 2 * real >= len(shaped)
 
     def _add_text(self, numbers: Sequence[int], cells: Sequence[str]) -> set[Form]:
-        shapes = shapes_of(cells)
+        def example_of(shape: str) -> Example:
+            at = shapes.index(shape)
+            return Example(numbers[at], cells[at].strip())
+
+        forms = self._count(Counter(shapes := shapes_of(cells)), example_of)
+        self.add_cells(numbers, cells, forms)
+        return forms
+
+    def add_shapes(self, row: int, counts: Mapping[str, int], example_of: Callable[[str], Example]) -> set[Form]:
+        """For text from this row on, with the shapes in the order first seen. Gives their forms."""
+        self._begin(row, forms := self._count(counts, example_of))
+        return forms
+
+    def _count(self, counts: Mapping[str, int], example_of: Callable[[str], Example]) -> set[Form]:
         forms, texts = set(), 0
-        for shape, count in Counter(shapes).items():
+        for shape, count in counts.items():
             form = form_of_text(shape)
             if form is TEXT:
                 texts += count
@@ -112,8 +125,7 @@ class Tally:
                 self.forms[form] += count
             forms.add(form)
             if form not in self.examples:
-                at = shapes.index(shape)
-                self.examples[form] = Example(numbers[at], cells[at].strip())
+                self.examples[form] = example_of(shape)
             if form.kind is Kind.BOOLEAN:
                 self.truths.add(shape.strip().lower())
                 self.spellings.setdefault(TRUTHS[shape.strip().lower()], shape.strip())
@@ -121,6 +133,16 @@ class Tally:
                 self.words.add(shape.strip())
         if texts:
             self.forms[TEXT] += texts
+        return forms
+
+    def needs_cells(self, forms: Set[Form]) -> bool:
+        """Whether cells of these forms have more to show than their shapes."""
+        dates = (form.is_ambiguous or self.has_real_dates is None for form in forms if form.kind in DATES)
+        return any(dates) or (CLOCK in forms and not self.has_durations)
+
+    def add_cells(self, numbers: Sequence[int], cells: Sequence[str], forms: Set[Form] | None) -> None:
+        """For a batch whose shapes are counted already."""
+        forms = set(map(form_of_text, set(shapes_of(cells)))) if forms is None else forms
         if self.has_real_dates is None and any(form.kind in DATES for form in forms):
             self._probe_dates(cells[:_DATES_PROBED])
         if any(form.is_ambiguous and form.kind in DATES for form in forms):
@@ -128,7 +150,6 @@ class Tally:
         if CLOCK in forms and not self.has_durations:
             spans = (read_duration(cell.strip()) for cell in set(cells) if len(cell) <= LONGEST_VALUE)
             self.has_durations = any(span and time_of_day(span) is None for span in spans)
-        return forms
 
     def _add_orders(self, numbers: Sequence[int], cells: Sequence[str]) -> None:
         def example(text: str) -> Example:

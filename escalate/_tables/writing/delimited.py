@@ -5,12 +5,15 @@ from collections.abc import Callable, Container, Iterable
 from datetime import date
 from decimal import Decimal
 from types import NoneType
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from escalate._tables.reading import Block
 from escalate._tables.writing.layout import Layout
 from escalate._tables.writing.text import cell_text, decimal_text
 from exprlang._bridge.values import Failed
+
+if TYPE_CHECKING:
+    from escalate._tables.columnar.computing import Columns
 
 _SIGN = "[$¢£¥₠-₿]"
 _AMOUNT = (  # With no bracket, operator or cell reference, a spreadsheet has nothing to run.
@@ -35,27 +38,38 @@ _HARMLESS: dict[type, Callable[[Any], str]] = {
 
 
 def write_delimited(
-    stream: IO[str], layout: Layout, blocks: Iterable[Block], *, delimiter: str, decimal_mark: str, raw: bool
+    stream: IO[str],
+    layout: Layout,
+    blocks: "Iterable[Block | Columns]",
+    *,
+    delimiter: str,
+    decimal_mark: str,
+    raw: bool,
 ) -> None:
     dialect = _Dialect(delimiter, decimal_mark, range(len(layout.names)) if raw else layout.kept)
     stream.write(dialect.lines([[name] for name in layout.header]))
     for block in blocks:
-        stream.write(dialect.lines(layout.as_came(block, at) for at in range(len(layout.names))))
+        if isinstance(block, Block):
+            stream.write(dialect.lines(layout.as_came(block, at) for at in range(len(layout.names))))
+        else:
+            from escalate._tables.columnar.lines import lines_of
+
+            stream.write(lines_of(block, layout, dialect))
 
 
 class _Dialect:
     def __init__(self, delimiter: str, decimal_mark: str, raw: Container[int]) -> None:
         """`raw` has the positions of the columns that get no apostrophe."""
-        self._delimiter, self._decimal_mark, self._raw = delimiter, decimal_mark, raw
+        self.delimiter, self.decimal_mark, self._raw = delimiter, decimal_mark, raw
         self._needs_quotes = re.compile(rf'["\r\n{re.escape(delimiter)}]').search
 
     def lines(self, columns: Iterable[list[Any]]) -> str:
-        texts = [self._column(column, at in self._raw) for at, column in enumerate(columns)]
+        texts = [self.column(column, at) for at, column in enumerate(columns)]
         if len(texts) == 1:  # An empty line would be no row at all.
             return "".join([(text or '""') + "\n" for text in texts[0]])
-        return "\n".join(map(self._delimiter.join, zip(*texts, strict=True))) + "\n"
+        return "\n".join(map(self.delimiter.join, zip(*texts, strict=True))) + "\n"
 
-    def _column(self, column: list[Any], is_raw: bool) -> list[str]:
+    def column(self, column: list[Any], at: int) -> list[str]:
         try:
             joined = "\0".join(column)
         except TypeError:
@@ -64,9 +78,9 @@ class _Dialect:
             may_run = may_run or any(letter in joined for letter in "iN")  # -inf, -Infinity and -NaN
         else:
             may_run = True
-        if may_run and not is_raw and _any_runs(joined, len(column)):
+        if may_run and at not in self._raw and _any_runs(joined, len(column)):
             column = [f"'{text}" if _CELL_RUNS.match(text) else text for text in column]
-        if any(mark in joined for mark in (self._delimiter, '"', "\n", "\r")):
+        if any(mark in joined for mark in (self.delimiter, '"', "\n", "\r")):
             needs_quotes = self._needs_quotes
             column = ['"' + text.replace('"', '""') + '"' if needs_quotes(text) else text for text in column]
         return column
@@ -83,7 +97,7 @@ class _Dialect:
         else:
             texts = ["" if type(value) in _BLANKS else _HARMLESS[type(value)](value) for value in values]
 
-        mark = self._decimal_mark
+        mark = self.decimal_mark
         if mark != "." and filled & _FRACTIONS:
             if is_harmless:
                 texts = "\0".join(texts).replace(".", mark).split("\0")

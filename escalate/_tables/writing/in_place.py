@@ -36,7 +36,7 @@ def require_rows(table: Table, errors: Mapping[int, Mapping[str, FormulaError]],
             raise loss(table, f"row {number}, in which {label} failed: {unlabelled(error).message}", "correct that")
 
 
-def require_cells(table: Table, layout: Layout, block: Block) -> Block:
+def require_cells(table: Table, layout: Layout, block: Block) -> None:
     for at, name in layout.computed.items():
         if at < len(table.columns) and Failed in map(type, values := layout.as_came(block, at)):
             for number, cells, value in zip(block.numbers, block.cells, values, strict=True):
@@ -44,4 +44,3 @@ def require_cells(table: Table, layout: Layout, block: Block) -> Block:
                     cell = f"{quoted(str(cells[at]))} in row {number}"
                     what = f"{cell}, for which field {quoted(name)} failed: {unlabelled(value.error).message}"
                     raise loss(table, what, "correct that")
-    return block

@@ -31,11 +31,24 @@ class Layout:
         added = [name for name in fields if places[name] not in known]
         self.names = [*(header if in_place else columns), *added]
         self.header = [*header, *added]
+        self.given = len(columns)
+        """How many of the columns the input has."""
         positions = {name: at for at, name in enumerate([*columns, *added])}
         self.computed = {positions[places[name]]: name for name in fields}
         self.in_place = in_place
         self.kept = set(range(len(columns) if in_place else 0)) - self.computed.keys()
         """The positions whose cells are written back as they are."""
+
+    @property
+    def keys(self) -> list[str]:
+        """The names, for a format in which every column must have its own."""
+        taken, keys = set(self.names), []
+        for at, name in enumerate(self.names):
+            key = name if name or at in self.kept else f"column {at + 1}"
+            while key != name and key in taken:
+                key += "_"
+            keys.append(key)
+        return keys
 
     def as_came(self, block: Block, at: int) -> list[Any]:
         """One column: the input's cells, or a field's values, among which may be a `Failed`."""

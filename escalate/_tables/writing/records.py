@@ -23,19 +23,10 @@ def write_json_lines(stream: IO[str], layout: Layout, blocks: Iterable[Block]) -
 
 
 def _objects(layout: Layout, blocks: Iterable[Block]) -> Iterator[Iterator[str]]:
-    template = "{" + ",".join(encode_basestring(key).replace("%", "%%") + ":%s" for key in _keys(layout)) + "}"
+    template = "{" + ",".join(encode_basestring(key).replace("%", "%%") + ":%s" for key in layout.keys) + "}"
     for block in blocks:
         columns = [_encoded(layout.typed(block, at)) for at in range(len(layout.names))]
         yield map(template.__mod__, zip(*columns, strict=True))
-
-
-def _keys(layout: Layout) -> Iterator[str]:
-    taken = set(layout.names)
-    for at, name in enumerate(layout.names):
-        key = name if name or at in layout.kept else f"column {at + 1}"
-        while key != name and key in taken:
-            key += "_"
-        yield key
 
 
 def _encoded(values: list[Any]) -> Iterator[str]:

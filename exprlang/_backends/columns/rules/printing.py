@@ -16,9 +16,9 @@ _MOST_PLAIN_PLACES = 6  # With more, a small `Decimal` has an exponent.
 
 def printed(part: Part) -> Part:
     require(not part.is_constant)
-    series: pl.Series = part.raw
     if part.kind is str:
         return part.at(None)
+    series: pl.Series = part.raw
     if part.kind is int:
         return of(str, series.cast(pl.String))
     if part.kind is bool:

@@ -1,0 +1,118 @@
+"""Slabs of delimited text: lines that Polars is sure to split as the `csv` module does, and that hold only data."""
+
+import csv
+import io
+from collections.abc import Callable, Collection
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from escalate._tables.errors import TableError
+from escalate._tables.reading.source import Batch, Slab
+
+# A cell's shape does not tell these digits apart, so far fewer cells differ without them.
+_ALIKE = bytes.maketrans(b"23456789", b"11111111")
+_NOT_IN_A_SLAB = r'"\r\n\x00\x01\ufeff'
+SPACE = r"\s\x1c-\x1f"
+TRIGGERS = r"\-=+@＝＋－＠"
+"""A cell that starts with one may need an apostrophe."""
+
+
+def escaped(text: str) -> str:
+    return "".join(rf"\x{{{ord(char):x}}}" for char in text)
+
+
+class TextSlab(Slab):
+    def __init__(self, data: bytes, numbers: range, layout: "Cutter", is_bare: bool) -> None:
+        super().__init__(numbers)
+        self._data, self._layout, self.delimiter = data, layout, layout.delimiter
+        self.is_bare = is_bare
+        """Whether no cell has quotes or could need an apostrophe."""
+        self._columns: dict[int, pl.Series] = {}
+
+    def part(self, start: int, stop: int) -> "TextSlab":
+        begin, end = self._offset(start), self._offset(stop)
+        return TextSlab(self._data[begin:end], self.numbers[start:stop], self._layout, self.is_bare)
+
+    def _offset(self, line: int) -> int:
+        """Counted from the nearer end."""
+        data, after = self._data, len(self.numbers) - line
+        offset = 0 if line < after else len(data)
+        for _ in range(min(line, after)):
+            offset = 1 + (data.index(b"\n", offset) if line < after else data.rfind(b"\n", 0, offset - 1))
+        return offset
+
+    def batch(self, places: Collection[int] | None = None) -> Batch:
+        if places is None:
+            lines: Any = io.StringIO(self._data.decode(), newline="")
+        else:
+            lines = self.lines.gather(list(places)).to_list()
+        rows = list(csv.reader(lines, delimiter=self.delimiter))
+        return list(self.numbers) if places is None else [self.numbers[at] for at in places], rows
+
+    def columns(self, places: Collection[int]) -> dict[int, pl.Series]:
+        self._columns |= self._parsed(self._data, [at for at in places if at not in self._columns])
+        return {at: self._columns[at] for at in places}
+
+    def likenesses(self, places: Collection[int]) -> dict[int, pl.Series]:
+        """The columns with most digits made alike. Each cell keeps its shape."""
+        return self._parsed(self._data.translate(_ALIKE), places)
+
+    @cached_property
+    def lines(self) -> pl.Series:
+        return self._read(self._data, 1, [0], separator="\x01", quote_char=None)[0]
+
+    def _parsed(self, data: bytes, places: Collection[int]) -> dict[int, pl.Series]:
+        places, quote = sorted(places), None if self.is_bare else '"'
+        found = self._read(data, self._layout.width, places, separator=self.delimiter, quote_char=quote)
+        return dict(zip(places, found, strict=True))
+
+    def _read(self, data: bytes, width: int, places: list[int], **dialect: Any) -> list[pl.Series]:
+        if not places:
+            return []
+        schema = dict.fromkeys(map(str, range(width)), pl.String)
+        try:
+            scan = pl.scan_csv(b"\n" + data, has_header=False, skip_lines=1, schema=schema, **dialect)
+            frame = scan.select(pl.col(*map(str, places)).fill_null("")).collect(engine="in-memory")
+        except pl.exceptions.PolarsError:
+            frame = pl.DataFrame()
+        if frame.height != len(self.numbers):
+            raise TableError(f"{self._layout.name} changed while it was being read", "run the command again")
+        return frame.rechunk().get_columns()
+
+
+class Cutter:
+    """Makes a slab of some lines if it can. It remembers its answers for the next pass."""
+
+    def __init__(self, name: str, delimiter: str, header: list[str], is_data: Callable[[list[str]], bool]) -> None:
+        self.name, self.delimiter, self.width, self._is_data = name, delimiter, len(header), is_data
+        self._known: dict[tuple[int, int], bool | None] = {}
+        mark = escaped(delimiter)
+        plain = f"[^{mark}{_NOT_IN_A_SLAB}]"
+        first = f"[^{mark}{_NOT_IN_A_SLAB}{SPACE}{TRIGGERS}]"
+        bare = f"(?:{first}{plain}*|-[0-9]+(?:\\.[0-9]+)?)?" if delimiter not in "-." else "[^\\s\\S]"
+        quoted = rf'(?:{plain}*|"(?:[^{_NOT_IN_A_SLAB}]|"")*")'
+        self._patterns = [rf"\A(?:{cell}(?:{mark}{cell}){{{self.width - 1}}}\r?\n)+\z" for cell in (bare, quoted)]
+        own = escaped(header[0].strip('\ufeff" '))
+        self._suspect = rf'^#|(?i:total|summe)|^[{SPACE}]*$|^[" ]*{own}[" ]*$'
+
+    def __call__(self, text: str, number: int) -> Slab | None:
+        data, key = text.encode(errors="replace"), (number, len(text))
+        numbers = range(number, number + data.count(b"\n"))
+        if key not in self._known:
+            self._known[key] = self._judge(text, data, numbers)
+        is_bare = self._known[key]
+        return None if is_bare is None else TextSlab(data, numbers, self, is_bare)
+
+    def _judge(self, text: str, data: bytes, numbers: range) -> bool | None:
+        """Whether it is bare, or None if it is no slab."""
+        if not text.isascii() and data.decode() != text:  # Half of a character.
+            return None
+        whole = pl.Series([data]).cast(pl.String)
+        is_bare = whole.str.contains(self._patterns[0])[0]
+        if not is_bare and not whole.str.contains(self._patterns[1])[0]:
+            return None
+        slab = TextSlab(data, numbers, self, is_bare)
+        suspects = slab.columns([0])[0].str.contains(self._suspect).arg_true().to_list()
+        return bool(is_bare) if not suspects or all(map(self._is_data, slab.batch(suspects)[1])) else None

@@ -1,0 +1,79 @@
+"""A slab's cells as values. Polars reads only plain numbers; the converter reads each other distinct cell."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+
+from escalate._tables.reading.converting import Converter
+from escalate._tables.reading.forms import MISSING
+from escalate._tables.reading.numbers import UNDRESS
+from exprlang import FormulaError
+from exprlang._bridge.columns import (
+    Column,
+    Computed,
+    Held,
+    Source,
+    both,
+    constant,
+    distinct,
+    from_cells,
+    of,
+    taken,
+)
+from exprlang._bridge.values import Failed
+
+_LONGEST_DECIMAL = 18
+
+
+def source_of(converter: Converter, numbers: range, cells: pl.Series) -> Source:
+    if converter.is_typed:
+        return Held(cells)
+    if cells.dtype == pl.String and (found := _numbers(converter, numbers, cells)):
+        return found
+    if cells.dtype == pl.String and not cells.null_count() and (different := distinct([cells])):
+        values, codes = converter.convert(numbers, different.rows.to_series().to_list()), different.codes
+    else:
+        values, codes = converter.convert(numbers, cells.to_list()), pl.int_range(len(cells), eager=True)
+    values = without_marks(values)
+
+    def find_error(place: int) -> FormulaError:
+        error: FormulaError = values[codes[place]]
+        return error
+
+    return Computed(taken(from_cells(values), codes), len(cells), find_error=find_error)
+
+
+def without_marks(values: Sequence[Any]) -> Sequence[Any]:
+    """With the error itself in place of each `Failed`."""
+    return [each.error if type(each) is Failed else each for each in values] if Failed in map(type, values) else values
+
+
+def _numbers(converter: Converter, numbers: range, cells: pl.Series) -> Source | None:
+    if not (shortcut := converter.shortcut(numbers)) or shortcut.parse not in (int, float, Decimal):
+        return None
+    blanks = cells.is_in(list(MISSING)) if shortcut.has_gaps else None
+    plain = cells
+    if shortcut.is_dressed:
+        changes = {chr(code): new or "" for code, new in UNDRESS[converter.verdict.mark].items()}
+        plain = plain.str.replace_many(list(changes), list(map(str, changes.values())))
+    if shortcut.parse is Decimal:
+        parts = _decimals(plain, blanks)
+        return Computed(parts, len(cells)) if parts else None
+    series = plain.cast(pl.Int64 if shortcut.parse is int else pl.Float64, strict=False)
+    if blanks is not None:
+        series = series.zip_with(~blanks, series.clear(1))
+    return Held(series) if series.null_count() == (0 if blanks is None else blanks.sum()) else None
+
+
+def _decimals(plain: pl.Series, blanks: pl.Series | None) -> Column:
+    """Nothing, if any is too long, has an exponent or is a negative zero."""
+    units, lengths = plain.str.replace(".", "", literal=True).cast(pl.Int64, strict=False), plain.str.len_bytes()
+    is_odd = units.is_null() | (lengths > _LONGEST_DECIMAL) | ((units == 0) & plain.str.starts_with("-"))
+    filled = None if blanks is None else ~blanks
+    if (odd := both(filled, is_odd)) is None or odd.any():
+        return []
+    places = (lengths - plain.str.find(".", literal=True) - 1).fill_null(0)
+    parts = [of(Decimal, units, both(filled, places == each), each) for each in places.unique().sort()]
+    return parts if blanks is None else [*parts, constant(None, blanks)]
