@@ -11,7 +11,7 @@ TEST_WITHOUT_VM := pytest -m "not vm" --numprocesses $(WORKERS) --dist loadfile
 # What `make quick` leaves to `make test`: guests, servers, browsers, wheels, CPU times and generated cases.
 SLOW_TESTS := bench costs docs examples firecracker fuzz packaging playground properties rig sandboxes service \
 	checker/test_soundness.py checker/test_sheet_soundness.py \
-	memory/test_errors.py triage/test_against_cpython.py triage/test_bounds.py
+	frames/test_agreement.py frames/test_commands.py memory/test_errors.py triage/test_against_cpython.py triage/test_bounds.py
 
 .PHONY: help demo quick test lint docs grammars playground
 help:
@@ -20,6 +20,7 @@ help:
 	@echo 'make test           run every test, ending with test-vm'
 	@echo 'make test-vm        run the tests that need real Firecracker'
 	@echo 'make test-lowest    run all but test-vm on the lowest declared dependency versions'
+	@echo 'make test-spark     run the Spark recipe on a local PySpark (needs Java)'
 	@echo 'make test-installs  install from a wheel and a git URL on each of PYTHONS, and run the main job'
 	@echo 'make lint           check style, types and the layers'
 	@echo 'make docs           write the function reference again'
@@ -36,7 +37,7 @@ quick: $(VENV_READY)
 
 test: $(VENV_READY)
 	$(PYTHON) -m $(TEST_WITHOUT_VM)
-	@$(MAKE) --no-print-directory test-vm
+	@$(MAKE) --no-print-directory test-frames-lowest test-vm
 
 lint: $(VENV_READY)
 	$(PYTHON) -m ruff check .
@@ -63,4 +64,4 @@ $(VENV_READY): pyproject.toml
 	$(PYTHON) -m $(PIP_INSTALL) --editable '.[frames,server,wasm]' --group test --group lint
 	@touch $@
 
-include tests/rig/rig.mk tests/bench/bench.mk tests/fuzz/fuzz.mk tests/packaging/packaging.mk
+include tests/rig/rig.mk tests/bench/bench.mk tests/frames/frames.mk tests/fuzz/fuzz.mk tests/packaging/packaging.mk

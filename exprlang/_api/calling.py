@@ -13,7 +13,7 @@ from exprlang._api.named import NamedFormulas
 from exprlang._core.errors import FormulaError
 from exprlang._core.signatures import require_arguments
 
-_PACKAGES = ("_analysis", "_backends", "_library", "_schema", "_syntax", "_triage")
+_PACKAGES = ("_analysis", "_backends.codegen", "_library", "_schema", "_syntax", "_triage")
 
 
 def preload() -> None:

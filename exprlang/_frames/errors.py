@@ -14,7 +14,7 @@ from exprlang._frames.sources import Computed
 
 
 class Errors(Mapping[int, FormulaError]):
-    """By a row's position, from 0 and in order. An error is made when it is read, as that takes far longer than a row."""
+    """By a row's position, from 0 and in order. An error is made only when it is read, as that is slow."""
 
     def __init__(self) -> None:
         self._slices: list[tuple[int, Sequence[Computed]]] = []

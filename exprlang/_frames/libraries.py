@@ -132,7 +132,7 @@ class _Pandas(Frame):
                 return pl.Series((column.dt.as_unit("ms") if column.dt.unit == "s" else column).to_numpy(copy=True))
         elif find_spec("pyarrow") and (series := _through_arrow(column)) is not None:
             return series.fill_nan(None) if series.dtype.is_float() else series
-        cells: list[Any] = column.to_numpy(dtype=object).tolist()
+        cells: list[Any] = column.tolist()
         for place in column.isna().to_numpy().nonzero()[0].tolist():
             cells[place] = None
         return cells

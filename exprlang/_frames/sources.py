@@ -9,7 +9,7 @@ import polars as pl
 
 from exprlang._backends.columns.conversion import from_cells, from_series, kind_for, to_cells
 from exprlang._backends.columns.masks import either
-from exprlang._backends.columns.parts import Column, taken
+from exprlang._backends.columns.parts import Column, Part, merged, taken
 from exprlang._core.errors import FormulaError
 from exprlang._core.rows import Failed
 
@@ -86,6 +86,10 @@ class Computed(Source):
             return None
         mask = either(masks, self.rows)
         return pl.repeat(True, self.rows, eager=True) if mask is None else mask if mask.any() else None
+
+    def beside(self, part: Part) -> "Computed":
+        """With values for other rows."""
+        return Computed(merged([*self._parts, part], self.rows), self.rows, self._errors, self._find_error)
 
     def error(self, place: int) -> FormulaError:
         return self._errors[place] if place in self._errors or not self._find_error else self._find_error(place)

@@ -1,9 +1,11 @@
 """Sorts rows into groups, and turns each group's rows into columns."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from itertools import accumulate, pairwise, repeat
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -32,13 +34,14 @@ class Group:
 
 
 class Bundle(NamedTuple):
-    """Stands for several rows of one group, whose columns lie in `lists` from `start` up to `stop`."""
+    """Stands for many rows, whose columns are in `lists`. `names` are those of all their fields."""
 
-    key: dict[str, Any]
-    names: Sequence[str]
+    keys: Mapping[str, list[Any]]
+    sizes: Sequence[int] | None
+    """How many rows in turn have each of the keys. None for one each."""
     lists: Mapping[str, list[Any]]
-    start: int
-    stop: int
+    rows: int
+    names: Sequence[str]
 
 
 def gather_groups(
@@ -53,30 +56,29 @@ def gather_groups(
         raise TypeError("a summary takes a list of rows, not one row")
     optional = optional_among(frozenset({*by, *required}), env._schema, missing_is_none=env._missing == "none")
     groups: dict[object, Group] = {} if by else {(): Group(0, {}, {name: [] for name in columns})}
-    known: list[str] | None = None
-    for row in rows:
-        bundle = None
-        if type(row) is dict:
-            known = list(row) if known is None else known
-        elif isinstance(row, Bundle):
-            known = known or list(row.names)
-            bundle, row = row, row.key
-        else:
-            require_row(row)
-            known = known or list(row)
-            row = {name: row[name] for name in (*by, *columns) if name in row}
+    known: list[str] = []
+
+    def group_of(row: Row) -> Group:
         key = values = tuple([row.get(name, ABSENT) for name in by])
         if not _READY_KEYS.issuperset(map(type, values)):
             values = tuple(_key_value(row, name, name in optional, known, env) for name in by)
             key = tuple(map(_identity, values))
         if (group := groups.get(key)) is None:
             group = groups[key] = Group(0, dict(zip(by, values, strict=True)), {name: [] for name in columns})
-        if bundle:
-            _, _, lists, start, stop = bundle
-            group.size += stop - start
-            for name, column in group.columns.items():
-                column += lists[name][start:stop] if name in lists else [ABSENT] * (stop - start)
-            continue
+        return group
+
+    for row in rows:
+        if type(row) is not dict:
+            if isinstance(row, Bundle):
+                known = known or list(row.names)
+                _add_bundle(row, _groups_in(row, by, groups, group_of), columns)
+                continue
+            require_row(row)
+            known = known or list(row)
+            row = {name: row[name] for name in (*by, *columns) if name in row}
+        elif not known:
+            known = list(row)
+        group = group_of(row)
         group.size += 1
         for name, column in group.columns.items():
             column.append(row.get(name, ABSENT))
@@ -84,8 +86,30 @@ def gather_groups(
     for group in groups.values():
         for name, column in group.columns.items():
             if name in required or any(value is not ABSENT for value in column):
-                group.scope[name] = _settled(name, column, name in optional, known or ())
+                group.scope[name] = _settled(name, column, name in optional, known)
     return list(groups.values())
+
+
+def _groups_in(
+    bundle: Bundle, by: Sequence[str], groups: Mapping[object, Group], group_of: Callable[[Row], Group]
+) -> list[Group]:
+    keys = list(zip(*(bundle.keys[name] for name in by), strict=True)) or [()]
+    are_ready = all(_READY_KEYS.issuperset(map(type, each)) for each in bundle.keys.values())
+    found = map(groups.get, keys) if are_ready else repeat(None)
+    return [group or group_of(dict(zip(by, key, strict=True))) for key, group in zip(keys, found, strict=False)]
+
+
+def _add_bundle(bundle: Bundle, groups: Sequence[Group], columns: Collection[str]) -> None:
+    for group, size in zip(groups, bundle.sizes or repeat(1), strict=False):
+        group.size += size
+    for name in columns:
+        cells = bundle.lists[name] if name in bundle.lists else [ABSENT] * bundle.rows
+        own = [group.columns[name] for group in groups]
+        if bundle.sizes is None:
+            deque(map(list.append, own, cells), 0)
+        else:
+            for column, (start, stop) in zip(own, pairwise(accumulate(bundle.sizes, initial=0)), strict=True):
+                column += cells[start:stop]
 
 
 def _key_value(row: Row, name: str, is_optional: bool, known: Iterable[str], env: Environment) -> Any:

@@ -1,15 +1,19 @@
 """Reports: named formulas over groups of rows, in which each column is a list."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from typing import Any
 
 from exprlang._api.environment import Evaluator
+from exprlang._api.formula import Formula
 from exprlang._core.errors import FormulaError, detaching
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.limits import Limits
 from exprlang._core.rows import Failed, Row
+from exprlang._core.tree import Generator, HostCall, walk
 from exprlang._sets.fields import FieldSet, fill, results
 from exprlang._sets.groups import Group, gather_groups
 from exprlang._sets.lints import check_columns, hint_at_blanks
@@ -20,6 +24,7 @@ from exprlang._syntax.hints.wording import PYTHON
 # A group gets the environment's allowance once more for every so many rows.
 _ROWS_FOR_STEPS = 8192
 _ROWS_FOR_MEMORY = 65536
+_SAMPLE_ROWS = 100
 
 
 class Summary:
@@ -78,6 +83,8 @@ class Summary:
             # All groups share a guest, which time and memory bound.
             runs = by_size if formula.tier == "fast" or not groups else {max(by_size): groups}
             for size, members in runs.items():
+                if size:
+                    _warm_up(sized[size].formulas[name], members[0], now)
                 for place in fill([group.scope for group in members], name, sized[size].formulas[name], now):
                     hint_at_blanks(members[place].scope[name].error, formula, members[place].blank_columns())
 
@@ -134,6 +141,15 @@ def _grouping(by: Iterable[str], sources: Mapping[str, str], evaluator: Evaluato
         if schema and name not in schema.names:
             raise schema.unknown(name, PYTHON)._within("by")
     return names
+
+
+def _warm_up(formula: Formula, group: Group, now: datetime | None) -> None:
+    """A few short runs get a loop compiled. The interpreter would take ten times as long over a large group."""
+    nodes = list(walk(formula._program.root)) if formula._program else []
+    if any(isinstance(each, Generator) for each in nodes) and not any(isinstance(each, HostCall) for each in nodes):
+        step = group.size // _SAMPLE_ROWS
+        sample = {name: each[::step] if type(each) is list else each for name, each in group.scope.items()}
+        deque(formula._outcomes([sample] * 3, now), 0)
 
 
 def _rounded_up(rows: int) -> int:

@@ -18,6 +18,7 @@ from tests.bench import peers
 from tests.bench.beyond import beyond
 from tests.bench.bounds import bounds
 from tests.bench.everyday import DOTTED, EVERYDAY
+from tests.bench.files import files
 from tests.bench.frames import frames
 from tests.bench.memory import memory, tenants
 from tests.bench.report import Figure, table
@@ -110,6 +111,18 @@ def sheet():
     yield contest.table("Spreadsheet workload")
     yield Figure("Spreadsheet syntax against the lambda", contest.mean("exprlang", "lambda"), "×", at_most=4)
     yield Figure("Against formualizer", contest.mean("formualizer", "exprlang"), "× faster")
+
+
+def saved():
+    def entrant(zeros):
+        rows = [{"price": n / 8, "qty": 0 if n % 10 < zeros else 1 + n % 7} for n in range(100)]
+        evaluate = exprlang.compile("=IFERROR(price/qty,0)" + " " * zeros).evaluate  # Each has its own profile.
+        if list(map(evaluate, rows)) != [row["qty"] and row["price"] / row["qty"] for row in rows]:
+            raise WrongResult("IFERROR gave another value")
+        return Entrant(Timer(lambda: list(map(evaluate, rows))), len(rows))
+
+    ns = race({zeros: entrant(zeros) for zeros in (0, 3)}, seconds=2)
+    yield Figure("`=IFERROR(price/qty,0)` with 30% zeros, against none", ns[3] / ns[0], "×", at_most=3)
 
 
 def cached():
@@ -210,6 +223,6 @@ SECTIONS = {
     each.__name__: each
     for each in (
         *(core, declared, cached, tenants, first, many, wide, beyond, startup),
-        *(everyday, dots, sheet, rules, frames, tables, windows, memory, bounds, sandboxes),
+        *(everyday, dots, sheet, saved, rules, frames, files, tables, windows, memory, bounds, sandboxes),
     )
 }

@@ -1,4 +1,4 @@
-"""`exprlang run` with three fields against the `csv` loop that one would write by hand, each in its own process."""
+"""`exprlang run`, by rows, against the `csv` loop that one would write by hand, each in its own process."""
 
 import filecmp
 import os
@@ -15,6 +15,8 @@ from tests.bench.report import Figure, table
 from tests.bench.workloads import WrongResult
 
 PROGRAM = Path(sysconfig.get_path("scripts"), "exprlang")
+BY_ROWS = [sys.executable, "-c", "import sys; sys.modules['polars'] = None; from escalate._cli import main; main()"]
+"""The command as it is without `[frames]`."""
 
 _MANY_ROWS = 1_000_000
 _FEW_ROWS = 100_000
@@ -73,7 +75,7 @@ def compare(folder, rows, turns):
     write_orders(source, rows)
     fields = [part for name, formula in FIELDS.items() for part in ("--field", name, formula)]
     commands = [
-        [PROGRAM, "run", source, *fields, "-o", ours],
+        [*BY_ROWS, "run", source, *fields, "-o", ours],
         [sys.executable, "-c", _BY_HAND, source, theirs],
     ]
     costs = zip(*([cost_of(command) for command in commands] for _ in range(turns)), strict=True)

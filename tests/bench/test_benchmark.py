@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.bench import beyond, rules, tables, windows
+from tests.bench import beyond, files, rules, tables, windows
 from tests.bench.everyday import DOTTED, EVERYDAY
 from tests.bench.report import Figure
 from tests.bench.workloads import CORE, DECLARED, RECORDS, SHEET, WrongResult
@@ -38,6 +38,15 @@ def test_the_command_and_the_loop_write_the_same_table_and_a_difference_is_notic
     monkeypatch.setitem(tables.FIELDS, "net", "price")
     with pytest.raises(WrongResult):
         tables.compare(tmp_path, 200, turns=1)
+
+
+def test_columns_and_rows_write_the_same_table_and_a_difference_is_noticed(tmp_path, monkeypatch):
+    tables.write_orders(source := tmp_path / "orders.csv", 200)
+    job = files.JOBS["report", "spreadsheet"]
+    assert all(cost.cpu_seconds > 0 for cost in files.compare(tmp_path, source, job, turns=1))
+    monkeypatch.setattr(files, "BY_ROWS", ["sh", "-c", f'echo > "{tmp_path}/rows.csv"'])
+    with pytest.raises(WrongResult):
+        files.compare(tmp_path, source, job, turns=1)
 
 
 def test_a_figure_is_missed_only_beyond_its_target():

@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from exprlang._backends.columns.rules import is_native
+from exprlang._library.python import FUNCTIONS
 from exprlang._library.reference import Entry, catalogue
+from exprlang._library.sheet import SHEET_FUNCTIONS
 
 _INTRODUCTION = """\
 # Functions
 
 Every function of the [Python syntax](#python-syntax), which has them in the sandbox too, and of the
 [spreadsheet syntax](#spreadsheet-syntax). `exprlang functions [NAME]` shows the same. Results are written as Python
-values. This page is made from the registry by `make docs`, and its examples run as tests.
+values. A native function has a rule for [dataframes](dataframes.md#what-runs-natively). This page is made from the
+registry and those rules by `make docs`, and its examples run as tests.
 """
 
 
@@ -23,16 +27,16 @@ def _lines() -> Iterator[str]:
         yield f"## {syntax.capitalize()} syntax\n"
         for (family, remark), entries in groupby(of_syntax, key=lambda each: (each.family, each.remark)):
             yield f"### {family}\n" + f"\n{remark}\n" * bool(remark)
-            yield "| Function | Result | Example |\n|---|---|---|"
+            yield "| Function | Result | Example | Native |\n|---|---|---|---|"
             yield from map(_row, entries)
             yield ""
 
 
 def _row(entry: Entry) -> str:
     examples = "<br>".join(f"`{source}` → `{result}`" for source, result in entry.examples)
-    return (
-        "| " + " | ".join(cell.replace("|", "\\|") for cell in (f"`{entry.usage}`", entry.description, examples)) + " |"
-    )
+    is_over_columns = is_native((FUNCTIONS if entry.syntax == "Python" else SHEET_FUNCTIONS)[entry.name])
+    cells = f"`{entry.usage}`", entry.description, examples, "✓" * is_over_columns
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 if __name__ == "__main__":

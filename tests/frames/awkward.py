@@ -151,8 +151,10 @@ PYTHON = {
         removeprefix(<T>, <w>) ; removesuffix(<T>, <w>) ; replace(<T>, <w>, <w>) ; zfill(<T>, 6) ; ljust(<T>, 6)
         rjust(<T>, 5, "ë") ; <T>[<k>] ; <T>[<k>:] ; <T>[:<k>] ; <T>[<k>:<k>] ; str(<A>) ; isoformat(<D>)
         f'{<a>}: {<a>!s}' ; f'{<n>:.2f}' ; f'{<n>:,.1f}' ; f'{<n>:.0f}' ; f'{<n>:.1%}' ; f'{<n>:,}' ; f'{<n>:05d}'
-        f'{<n>:08.2f}' ; f'{d:%d.%m.%Y}' ; <T>.upper() ; <T>.replace(<w>, "xy") ; <D>.strftime("%b") ; order["code"]""",
-    "B": """(<N> <c> <N>) ; (<N> <c> <N>) ; (<T> <c> <T>) ; (<D> <c> <D>) ; (<W> <c> <W>) ; (<S> <c> <S>) ; (<A> <c> <A>)
+        f'{<n>:08.2f}' ; f'{d:%d.%m.%Y}'
+        <T>.upper() ; <T>.replace(<w>, "xy") ; <D>.strftime("%b") ; order["code"]""",
+    "B": """(<N> <c> <N>) ; (<N> <c> <N>) ; (<T> <c> <T>) ; (<D> <c> <D>) ; (<W> <c> <W>) ; (<S> <c> <S>)
+        (<A> <c> <A>)
         (<N> < <N> <= <N>) ; (<A> is None) ; (<A> is not None) ; (<B> is True) ; (not <A>) ; bool(<A>) ; (<T> in <T>)
         (<T> in ("Ada", "MOW")) ; (<N> not in [1, 3]) ; (<A> in Codes) ; (<T> in Tiers) ; startswith(<T>, <T>)
         endswith(<T>, ("a", "W")) ; <T>.startswith(<w>) ; <T>.endswith(<w>) ; isdigit(<T>) ; isalpha(<T>) ; isnan(<N>)

@@ -145,9 +145,9 @@ def test_frames_of_each_library(native, syntax, library):
         try:
             check_formula(formula, frame)
         except FormulaError as error:
+            if library != "arrow" or "no Arrow type holds" not in str(error):
+                raise
             refused += 1
-            assert library == "arrow", formula.source
-            assert "no Arrow type holds" in str(error)
     assert refused < checks.scaled(80)
 
 

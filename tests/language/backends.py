@@ -5,6 +5,7 @@ from contextlib import suppress
 from exprlang import FormulaError
 from exprlang._backends.codegen.accelerator import Accelerator
 from tests.compiler.running import Compiled, has_lambda_argument
+from tests.frames.comparing import over_columns
 
 
 class _Counted(Accelerator):
@@ -40,4 +41,14 @@ def compiled(case, program):
     return value
 
 
-BACKENDS = {"interpreter": interpreter, "compiled": compiled}
+def columns(case, program):
+    """Two rows of a frame. The row evaluator serves only what the rules leave to it, as they may."""
+    found, _ = over_columns(program, [case.row] * 2)
+    if found and not isinstance(found[0], FormulaError):
+        return found[0]
+    value = interpreter(case, program)
+    assert not found, "it was sure to fail"
+    return value
+
+
+BACKENDS = {"interpreter": interpreter, "compiled": compiled, "columns": columns}

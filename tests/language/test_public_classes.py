@@ -22,7 +22,11 @@ FORMULA = ENV.compile("[price, note]", returns=list)
 (ERROR,) = FORMULA.evaluate_many([{}], return_errors=True)
 SHOWN = [
     (ENV, {"compile", "evaluate", "check", "complete", "rename", "template"}),
-    (FORMULA, {"source", "fields", "paths", "uses_clock", "tier", "evaluate", "evaluate_many", "aevaluate", "explain"}),
+    (
+        FORMULA,
+        {"source", "fields", "paths", "uses_clock", "tier", "explain", "plan"}
+        | {"evaluate", "evaluate_many", "evaluate_frame", "aevaluate"},
+    ),
     (ANALYSIS, {"ok", "tier", "fields", "paths", "uses_clock", "type", "python_type", "diagnostics"}),
     (ANALYSIS.diagnostics[0], {"severity", "code", "message", "hint", "span"}),
     (ERROR.span, {"start", "end", "line", "column"}),

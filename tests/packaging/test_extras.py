@@ -18,6 +18,7 @@ EXTRAS = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(
     [
         (["serve", "--port", "0"], "server"),
         (["run", "weather.csv", *SPREAD, "-o", "out.xlsx"], "xlsx"),
+        (["run", "weather.csv", *SPREAD, "-o", "out.parquet"], "frames"),
         (["run", "in.xlsx", *SPREAD], "xlsx"),
         (["eval", "'a'.upper()", "--sandbox", "wasm"], "wasm"),
         (["setup", "--sandbox", "wasm"], "wasm"),

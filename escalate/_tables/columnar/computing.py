@@ -70,7 +70,11 @@ class Columns:
 
     def keys(self, by: Sequence[str]) -> list[dict[str, Any]]:
         """A row for each group, or for some more."""
-        return [each.key if isinstance(each, Bundle) else each for each in self.bundles(by, ())]
+        rows: list[dict[str, Any]] = []
+        for each in self.bundles(by, ()):
+            keys = zip(*each.keys.values(), strict=True) if isinstance(each, Bundle) else [map(each.get, by)]
+            rows += (dict(zip(by, key, strict=True)) for key in keys)
+        return rows
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,9 +28,9 @@ class Dialect(Protocol):
 def lines_of(block: Columns, layout: Layout, dialect: Dialect) -> str:
     slab, places, texts = block.slab, range(len(layout.names)), []
     is_text = isinstance(slab, TextSlab)
-    if isinstance(slab, TextSlab) and slab.is_bare and slab.delimiter == dialect.delimiter:
-        if all(at >= layout.given for at in layout.computed):
-            places, texts = places[layout.given :], [slab.lines]
+    only_adds = all(at >= layout.given for at in layout.computed)
+    if only_adds and isinstance(slab, TextSlab) and slab.is_bare and slab.delimiter == dialect.delimiter:
+        places, texts = places[layout.given :], [slab.lines]
     cells = slab.columns([at for at in places if at not in layout.computed])
     for at in places:
 
@@ -44,9 +44,10 @@ def lines_of(block: Columns, layout: Layout, dialect: Dialect) -> str:
             texts.append(_guarded(cells[at], block.where, dialect, write))
     frame = pl.DataFrame({str(at): each for at, each in enumerate(texts)})
     frame = frame if block.where is None else frame.filter(block.where)
+    lines = pl.concat_str(pl.all().fill_null(""), separator=dialect.delimiter)
     if len(layout.names) == 1:  # An empty line would be no row at all.
-        frame = frame.select(pl.first().fill_null("").replace("", '""'))
-    return frame.write_csv(include_header=False, separator=dialect.delimiter, quote_style="never")
+        lines = lines.replace("", '""')
+    return str(frame.select(lines.str.join("\n")).item() + "\n")
 
 
 def _texts(source: Source, rows: int, where: Mask, dialect: Dialect, write: _Write) -> pl.Series:

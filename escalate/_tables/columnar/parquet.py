@@ -1,9 +1,10 @@
 """Writes Parquet. A column's type shows only once all its rows are seen, so they wait in a temporary folder."""
 
 import pickle
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import time, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import IO, Any
 import polars as pl
 
 from escalate._tables.columnar.computing import Columns
-from escalate._tables.errors import quoted
+from escalate._tables.errors import TableError, quoted
 from escalate._tables.reading import Block, Table
 from escalate._tables.reading.parquet import Parquet
 from escalate._tables.reading.source import BATCH_ROWS
@@ -35,7 +36,7 @@ from exprlang._bridge.columns import (
     values_in,
 )
 
-_Piece = tuple[int, list[Column | pl.Series]]
+_Piece = tuple[int, Sequence[Column | pl.Series]]
 """Some rows: their count, and each column. A series is a Parquet input's own."""
 _MOST_EXACT = 2**53
 
@@ -46,7 +47,7 @@ def write_parquet(file: IO[bytes], layout: Layout, blocks: Iterable[Block | Colu
     own = {at: dtype for at, dtype in enumerate(source.schema.dtypes() if source else ()) if at < layout.given}
     own = {at: dtype for at, dtype in own.items() if at not in layout.computed and table and not table.is_text(at)}
     found = [_Types() for _ in layout.names]
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as spool:
+    with _folder() as folder, tempfile.TemporaryFile() as spool:
         count = 0
         for block in _gathered(blocks):
             rows, columns = (
@@ -60,12 +61,24 @@ def write_parquet(file: IO[bytes], layout: Layout, blocks: Iterable[Block | Colu
         spool.seek(0)
         paths = [Path(folder, f"{place}.arrow") for place in range(count or 1)]
         for path in paths:
-            rows, columns = pickle.load(spool) if count else (0, [[] for _ in dtypes])
+            rows, columns = pickle.load(spool) if count else (0, [()] * len(dtypes))
             series = (_series(column, rows, dtype) for column, dtype in zip(columns, dtypes, strict=True))
             pl.DataFrame(dict(zip(layout.keys, series, strict=True))).write_ipc(path, compression="lz4")
-        pl.scan_ipc(paths, glob=False).sink_parquet(file)
+        pl.scan_ipc(paths, glob=False).sink_parquet(whole := Path(folder, "whole.parquet"))
+        with whole.open("rb") as written:
+            shutil.copyfileobj(written, file)
     mixed = (name for name, dtype in zip(layout.keys, dtypes, strict=True) if dtype is None)
     return [f"column {quoted(name)} is written as text, as no one type holds all its values" for name in mixed]
+
+
+@contextmanager
+def _folder() -> Iterator[str]:
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            yield folder
+    except pl.exceptions.PolarsError as error:
+        problem = str(error).strip().partition("\n")[0]
+        raise TableError(f"cannot write Parquet: {problem}", "see that TMPDIR has room, or write CSV") from None
 
 
 def _gathered(blocks: Iterable[Block | Columns]) -> Iterator[Block | Columns]:

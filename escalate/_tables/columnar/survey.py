@@ -1,5 +1,6 @@
 """Tallies a slab's columns. Polars only counts the cells that are alike; what they are is for the tally to say."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 import polars as pl
@@ -9,6 +10,8 @@ from escalate._tables.reading.forms import shapes_of
 from escalate._tables.reading.source import Slab
 from escalate._tables.reading.tally import Example, Tally
 
+_MOST_SHAPES_KEPT = 1000
+
 
 def add_slab(slab: Slab, tallies: Mapping[int, Tally], batch_rows: int) -> None:
     assert isinstance(slab, TextSlab)
@@ -17,12 +20,18 @@ def add_slab(slab: Slab, tallies: Mapping[int, Tally], batch_rows: int) -> None:
 
 
 def _add_column(slab: TextSlab, at: int, likenesses: pl.Series, tally: Tally, batch_rows: int) -> None:
-    cells = pl.DataFrame({"cell": likenesses}).with_row_index("first")
-    alike = cells.group_by("cell").agg(pl.col("first").min(), count=pl.len()).sort("first")
-    counts, firsts = dict[str, int](), dict[str, int]()
-    for shape, first, count in zip(shapes_of(alike["cell"].to_list()), alike["first"], alike["count"], strict=True):
-        counts[shape] = counts.get(shape, 0) + count
-        firsts.setdefault(shape, first)
+    counts = Counter[str]()
+    alike = likenesses.alias("cell").value_counts()
+    shapes = shapes_of(alike["cell"].to_list())
+    firsts: dict[str, int] = {}
+    if not tally.seen.issuperset(shapes):  # Only a new shape's place and order matter, and those take longer to find.
+        cells = pl.DataFrame({"cell": likenesses}).with_row_index("first")
+        alike = cells.group_by("cell").agg(pl.col("first").min(), count=pl.len()).sort("first")
+        shapes = shapes_of(alike["cell"].to_list())
+        firsts = dict(zip(reversed(shapes), reversed(alike["first"].to_list()), strict=True))
+        tally.seen.update(shapes[: max(0, _MOST_SHAPES_KEPT - len(tally.seen))])
+    for shape, count in zip(shapes, alike["count"].to_list(), strict=True):
+        counts[shape] += count
 
     def example_of(shape: str) -> Example:
         (number,), (row,) = slab.part(firsts[shape], firsts[shape] + 1).batch()

@@ -74,12 +74,12 @@ class TextSlab(Slab):
         schema = dict.fromkeys(map(str, range(width)), pl.String)
         try:
             scan = pl.scan_csv(b"\n" + data, has_header=False, skip_lines=1, schema=schema, **dialect)
-            frame = scan.select(pl.col(*map(str, places)).fill_null("")).collect(engine="in-memory")
+            frame = scan.select(*map(str, places)).collect(engine="in-memory")
         except pl.exceptions.PolarsError:
             frame = pl.DataFrame()
         if frame.height != len(self.numbers):
             raise TableError(f"{self._layout.name} changed while it was being read", "run the command again")
-        return frame.rechunk().get_columns()
+        return [each.fill_null("") if each.null_count() else each for each in frame.rechunk().get_columns()]
 
 
 class Cutter:
@@ -87,31 +87,35 @@ class Cutter:
 
     def __init__(self, name: str, delimiter: str, header: list[str], is_data: Callable[[list[str]], bool]) -> None:
         self.name, self.delimiter, self.width, self._is_data = name, delimiter, len(header), is_data
-        self._known: dict[tuple[int, int], bool | None] = {}
-        mark = escaped(delimiter)
-        plain = f"[^{mark}{_NOT_IN_A_SLAB}]"
-        first = f"[^{mark}{_NOT_IN_A_SLAB}{SPACE}{TRIGGERS}]"
-        bare = f"(?:{first}{plain}*|-[0-9]+(?:\\.[0-9]+)?)?" if delimiter not in "-." else "[^\\s\\S]"
+        self._known: dict[tuple[int, int], tuple[int, bool | None]] = {}
+        mark, others = escaped(delimiter), self.width - 1
+        plain, start = f"[^{mark}{_NOT_IN_A_SLAB}]", f"{mark}{_NOT_IN_A_SLAB}{SPACE}{TRIGGERS}"
+        negative = "" if delimiter in "-." else r"|-[0-9]+(?:\.[0-9]+)?"
+        first, bare = f"(?:[^#{start}]{plain}*{negative})", f"(?:[^{start}]{plain}*{negative})?"
         quoted = rf'(?:{plain}*|"(?:[^{_NOT_IN_A_SLAB}]|"")*")'
-        self._patterns = [rf"\A(?:{cell}(?:{mark}{cell}){{{self.width - 1}}}\r?\n)+\z" for cell in (bare, quoted)]
+        self._bare = rf"\A(?:{first}(?:{mark}{bare}){{{others}}}\r?\n)+\z"
+        self._clean = rf"\A(?:{quoted}(?:{mark}{quoted}){{{others}}}\r?\n)+\z"
         own = escaped(header[0].strip('\ufeff" '))
         self._suspect = rf'^#|(?i:total|summe)|^[{SPACE}]*$|^[" ]*{own}[" ]*$'
+        self._suspect_if_bare = "(?i:total|summe)" + f"|{own}" * bool(own)
 
     def __call__(self, text: str, number: int) -> Slab | None:
         data, key = text.encode(errors="replace"), (number, len(text))
-        numbers = range(number, number + data.count(b"\n"))
         if key not in self._known:
-            self._known[key] = self._judge(text, data, numbers)
-        is_bare = self._known[key]
-        return None if is_bare is None else TextSlab(data, numbers, self, is_bare)
+            count = data.count(b"\n")
+            self._known[key] = count, self._judge(text, data, range(number, number + count))
+        count, is_bare = self._known[key]
+        return None if is_bare is None else TextSlab(data, range(number, number + count), self, is_bare)
 
     def _judge(self, text: str, data: bytes, numbers: range) -> bool | None:
         """Whether it is bare, or None if it is no slab."""
         if not text.isascii() and data.decode() != text:  # Half of a character.
             return None
         whole = pl.Series([data]).cast(pl.String)
-        is_bare = whole.str.contains(self._patterns[0])[0]
-        if not is_bare and not whole.str.contains(self._patterns[1])[0]:
+        is_bare = whole.str.contains(self._bare)[0]
+        if is_bare and not whole.str.contains(self._suspect_if_bare)[0]:
+            return True
+        if not is_bare and not whole.str.contains(self._clean)[0]:
             return None
         slab = TextSlab(data, numbers, self, is_bare)
         suspects = slab.columns([0])[0].str.contains(self._suspect).arg_true().to_list()

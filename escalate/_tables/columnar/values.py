@@ -6,21 +6,22 @@ from typing import Any
 
 import polars as pl
 
-from escalate._tables.reading.converting import Converter
-from escalate._tables.reading.forms import MISSING
+from escalate._tables.reading.converting import TIDY_TEXT, Converter
+from escalate._tables.reading.forms import MISSING, Kind
 from escalate._tables.reading.numbers import UNDRESS
 from exprlang import FormulaError
 from exprlang._bridge.columns import (
     Column,
     Computed,
     Held,
+    Mask,
     Source,
     both,
     constant,
     distinct,
     from_cells,
     of,
-    taken,
+    placed,
 )
 from exprlang._bridge.values import Failed
 
@@ -30,19 +31,31 @@ _LONGEST_DECIMAL = 18
 def source_of(converter: Converter, numbers: range, cells: pl.Series) -> Source:
     if converter.is_typed:
         return Held(cells)
-    if cells.dtype == pl.String and (found := _numbers(converter, numbers, cells)):
+    if cells.dtype != pl.String or cells.null_count():
+        return _converted(converter, numbers, cells.to_list(), pl.int_range(len(cells), eager=True), None)
+    if found := _numbers(converter, numbers, cells):
         return found
-    if cells.dtype == pl.String and not cells.null_count() and (different := distinct([cells])):
-        values, codes = converter.convert(numbers, different.rows.to_series().to_list()), different.codes
-    else:
-        values, codes = converter.convert(numbers, cells.to_list()), pl.int_range(len(cells), eager=True)
-    values = without_marks(values)
+    odd = None
+    if converter.verdict.kind is Kind.TEXT:
+        odd = ~cells.str.contains(TIDY_TEXT)
+        odd |= cells.is_in(list(converter.verdict.blanks)) if converter.verdict.blanks else False
+        if not odd.any():
+            return Held(cells)
+    different = distinct([cells if odd is None else cells.filter(odd)])
+    assert different
+    others = _converted(converter, numbers, different.rows.to_series().to_list(), different.codes, odd)
+    return others if odd is None else others.beside(of(str, cells, ~odd))
+
+
+def _converted(converter: Converter, numbers: range, cells: list[Any], codes: pl.Series, where: Mask) -> Computed:
+    """`codes` has the place among the cells for each row of `where`."""
+    values, rows = without_marks(converter.convert(numbers, cells)), len(numbers)
 
     def find_error(place: int) -> FormulaError:
-        error: FormulaError = values[codes[place]]
+        error: FormulaError = values[codes[place if where is None else int(where.head(place).sum())]]
         return error
 
-    return Computed(taken(from_cells(values), codes), len(cells), find_error=find_error)
+    return Computed(placed(from_cells(values), codes, where), rows, find_error=find_error)
 
 
 def without_marks(values: Sequence[Any]) -> Sequence[Any]:

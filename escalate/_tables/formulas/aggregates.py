@@ -58,7 +58,7 @@ class AggregateWatch:
                 yield f"  hint: for the whole column, add --window NAME {window} and use NAME here"
 
 
-def _suspects(formula: Formula, singles: Mapping[str, bool]) -> list[object]:
+def _suspects(formula: Formula, singles: dict[str, bool]) -> list[object]:
     return [*lone_aggregates(formula._tree, singles), *_lone_lists(formula, singles)]
 
 

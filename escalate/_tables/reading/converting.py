@@ -32,6 +32,8 @@ from exprlang import EvaluationError
 from exprlang._bridge.values import Failed
 
 RECALCULATE = "open the workbook in a spreadsheet program and save it, which computes its formulas"
+TIDY_TEXT = r"\A[!-\"$-<>-~\xa1-\u024f](?:[ -~\xa1-\u024f]*[!-~\xa1-\u024f])?$"
+"""In a column of text, such a cell is its own value unless it is one of the column's blanks."""
 _GAPS = (Kind.BLANK, Kind.MISSING)
 _STRAY = object()
 

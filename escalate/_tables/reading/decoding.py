@@ -5,8 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice
 from typing import IO
 
 from escalate._tables.errors import TableError
@@ -65,8 +64,9 @@ def _encoding_of(file: IO[bytes]) -> str:
     if b"\0" in start[:4]:
         return _detected(start, ["utf_16_le", "utf_16_be"]) or marked
     file.seek(0)
-    lines = list(islice(filterfalse(bytes.isascii, iter(partial(file.readline, _LONGEST_LINE), b"")), 500))
-    if not lines or _fits(lines[0], "utf-8") or len(lines[0]) == _LONGEST_LINE:
+    pieces = filterfalse(bytes.isascii, iter(lambda: file.read(1 << 16) + file.readline(_LONGEST_LINE), b""))
+    lines = list(islice(filterfalse(bytes.isascii, chain.from_iterable(map(io.BytesIO, pieces))), 500))
+    if not lines or _fits(lines[0], "utf-8") or len(lines[0]) >= _LONGEST_LINE:
         return "utf-8"  # A bad byte further on is then damage.
     sample = b"".join(lines)
     has_few_accents = _fits(sample, "cp1252") and not re.search(rb"[\x80-\xff]{4}", sample)

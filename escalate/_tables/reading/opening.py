@@ -72,7 +72,7 @@ def _unpacked(name: str, file: IO[bytes], stack: ExitStack) -> IO[bytes]:
     file.seek(0)
     if not is_packed:
         return file
-    copy = stack.enter_context(tempfile.TemporaryFile())
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     try:
         shutil.copyfileobj(gzip.GzipFile(fileobj=file, mode="rb"), copy)
     except (EOFError, gzip.BadGzipFile, zlib.error):

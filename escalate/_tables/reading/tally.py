@@ -44,6 +44,8 @@ class Tally:
         self.stretches: list[Stretch] = []
         self.words: set[str] = set()
         """Some of the short cells that are no numbers or dates."""
+        self.seen: set[str] = set()
+        """Some of the shapes that are counted, for whoever wants to keep them."""
         self.truths: set[str] = set()
         self.spellings: dict[bool, str] = {}
         self.has_native_cells = False

@@ -53,7 +53,7 @@ _CHECKED_SHARE = 3
 def generate(program: Program, profile: Profile, namespace: dict[str, Any], *, many: bool) -> ast.Module:
     syntaxes = {program.syntax, *(node.syntax for node in walk(program.root) if isinstance(node, Inlined))}
     if any(each.name == "sheet" for each in syntaxes):  # These load the spreadsheet library.
-        from exprlang._backends.codegen.forms import sheet, sheet_constants, sheet_decimal, sheet_totals  # noqa: F401
+        from exprlang._backends.codegen.forms import sheet, sheet_constants, sheet_decimal, sheet_faults, sheet_totals  # noqa: F401
     code = Code(namespace)
     builder = Builder(code, profile, program.limits)
     if program.decimal:

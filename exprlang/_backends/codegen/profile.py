@@ -1,10 +1,12 @@
 """The types and sizes that the interpreter has met at each place in a formula."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from exprlang._core.budget import coefficient_bits
+from exprlang._core.errors.faults import Fault
 from exprlang._core.types import KINDS, Type
 from exprlang._library.dicts import SMALL_DICT
 
@@ -48,6 +50,13 @@ def merge(*alternatives: Sizes) -> Sizes:
     return merged
 
 
+@dataclass(frozen=True, slots=True)
+class Faultless:
+    """The place that stands for the values at another that are no faults."""
+
+    place: Hashable
+
+
 class Profile:
     """Only ever widens. Generated code checks all that it takes from here, so a race can cost only speed."""
 
@@ -78,6 +87,8 @@ class Profile:
                 self.observe(inside, item)
 
     def at(self, place: Hashable) -> Sizes:
+        if type(place) is Faultless:
+            return {kind: size for kind, size in self.at(place.place).items() if kind is not Fault}
         if (
             place not in self._seen
             and (declared := self.declared.get(place))

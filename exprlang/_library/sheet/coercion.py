@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -21,6 +23,7 @@ MOST_WHOLE = 2**53
 """Beyond it a float's last digits are noise."""
 
 _LONGEST_NUMBER = 255
+_MANY = 16
 _WIDEST_PLAIN_NUMBER = 20
 _NUMBER = re.compile(
     r"""(?P<open>\()?\ *+(?P<sign>[-+])?\ *+(?P<currency>[$€])?\ *+(?P<late_sign>[-+])?\ *+
@@ -76,6 +79,15 @@ def to_number(cell: Any) -> float:
         return finite(float(cell))
     except (OverflowError, ValueError):
         raise out_of_range() from None
+
+
+def each_number(coerce: Callable[[Any], Any], cells: Sequence[Any]) -> list[Any]:
+    """For a coercion that makes a float of a finite int or float. A long column of those takes one pass."""
+    if len(cells) > _MANY and {int, float}.issuperset(map(type, cells)):
+        with suppress(OverflowError):
+            if math.isfinite(sum(numbers := list(map(float, cells)))):
+                return numbers
+    return list(map(coerce, cells))
 
 
 def to_amount(cell: Any) -> float | Decimal:

@@ -40,6 +40,7 @@ DIRECTED = frozenset({Firm, FirmRow, Leaning})
 ARRAYS = DIRECTED | {list, tuple}
 
 _FIRM = frozenset({Firm, FirmRow})
+_MANY = 16
 _LIGHT = frozenset({NoneType, bool, float, Fault})
 
 
@@ -117,12 +118,20 @@ def weigh(cell: Any, budget: Budget) -> None:
 def cells_of(items: Sequence[Any], budget: Budget) -> Sequence[Any]:
     """Admitted, and charged for one pass of light work."""
     budget.spend(2 + len(items))
-    if _LIGHT.issuperset(map(type, items)):
+    if _LIGHT.issuperset(map(type, items)) or _are_small_numbers(items, budget):
         return items
     cells = [item if type(item) is Fault else admit(item, budget) for item in items]
     for cell in cells:
         weigh(cell, budget)
     return cells
+
+
+def _are_small_numbers(items: Sequence[Any], budget: Budget) -> bool:
+    """Whether they are ints, perhaps among floats and blanks, that cost nothing to weigh."""
+    if len(items) < _MANY or not (kinds := set(map(type, items))) <= {int, float, NoneType}:
+        return False
+    wholes = items if len(kinds) == 1 else [item for item in items if type(item) is int]
+    return max(map(int.bit_length, wholes), default=0) <= min(255, budget.limits.int_bits)
 
 
 def grid_of(value: Any, budget: Budget) -> Grid:

@@ -12,7 +12,7 @@ from exprlang._core.budget import Budget
 from exprlang._core.errors.faults import DIV0, NA, NUM, VALUE, Fault
 from exprlang._core.values import DECIMALS
 from exprlang._library.sheet import operators
-from exprlang._library.sheet.coercion import NUMERIC, out_of_range, to_amount, to_decimal, to_number
+from exprlang._library.sheet.coercion import NUMERIC, each_number, out_of_range, to_amount, to_decimal, to_number
 from exprlang._library.sheet.grids import grid_of
 from exprlang._library.sheet.parameters import (
     Amount,
@@ -129,7 +129,7 @@ def sumproduct(budget: Budget, *lists: AmountRange) -> Amount:
         raise Fault(VALUE, "SUMPRODUCT needs lists of the same size and shape")
     size = len(shape.cells) * len(lists)
     budget.spend(size)
-    columns = [list(map(_term, grid.cells)) for grid in lists]
+    columns = [each_number(_term, grid.cells) for grid in lists]
     if any(map(has_decimal, columns)):
         budget.spend(2 * size)
         columns = [list(map(to_decimal, column)) for column in columns]

@@ -16,6 +16,7 @@ from exprlang._core.parameters import NO_ROLE, Reading, Role
 from exprlang._library.sheet.coercion import (
     MOMENTS,
     NUMERIC,
+    each_number,
     parse_logical,
     to_amount,
     to_logical,
@@ -132,7 +133,8 @@ def _numeric_cells(value: Any, budget: Budget) -> list[Any]:
         weigh(value, budget)
         charge_parsing([value], budget)
         return [value if type(value) in NUMERIC else to_number(value)]
-    cells = grid_of(value, budget).cells
+    if {int, float}.issuperset(map(type, cells := grid_of(value, budget).cells)):
+        return list(cells)
     budget.spend(sum(map(MOMENTS.__contains__, map(type, cells))))  # For finding their serial numbers.
     return [_no_fault(cell) for cell in cells if type(cell) in NUMERIC or type(cell) is Fault]
 
@@ -146,7 +148,7 @@ def _logicals(value: Any, budget: Budget) -> list[bool]:
 
 
 def _each(coerce: Callable[[Any], Any], cells: Callable[[Any, Budget], Sequence[Any]]) -> Callable[[Any, Budget], Any]:
-    return lambda value, budget: list(map(coerce, cells(value, budget)))
+    return lambda value, budget: each_number(coerce, cells(value, budget))
 
 
 def _range(value: Any, budget: Budget) -> Grid:

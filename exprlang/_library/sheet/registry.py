@@ -120,7 +120,7 @@ class SheetFunction(Function):
         except Fault as fault:
             result = fault.as_value()
         except ZeroDivisionError:
-            result = Fault(DIV0, "division by zero", "test the divisor first: IF(b=0, 0, a/b)")
+            result = division_by_zero()
         except BadValue as error:
             result = Fault(VALUE, error.message, error.hint)
         except (OverflowError, DecimalException, ValueError):
@@ -172,6 +172,10 @@ class SheetFunction(Function):
             fixed = len(self._coercions)
             arguments[fixed:] = [item for items in arguments[fixed:] for item in items]
         return self.body(budget, *arguments) if self.metered else self.body(*arguments)
+
+
+def division_by_zero() -> Fault:
+    return Fault(DIV0, "division by zero", "test the divisor first: IF(b=0, 0, a/b)")
 
 
 def _is_about_range(problem: Exception) -> bool:

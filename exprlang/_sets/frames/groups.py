@@ -1,7 +1,6 @@
 """Summaries over columns. Polars only sorts the rows into groups; the row evaluator gets each group's lists."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import accumulate, pairwise
 from types import NoneType
 from typing import Any
 
@@ -18,25 +17,31 @@ from exprlang._frames.scope import Scope
 from exprlang._sets.groups import Bundle
 from exprlang._sets.members import field_label
 
+_SAMPLE_ROWS, _ROWS_A_GROUP = 10_000, 3
+
 
 def bundles_of(scope: Scope, by: Sequence[str], reads: Collection[str], where: Mask = None) -> Iterator[Bundle | Row]:
-    """The rows of each group together, in the order in which groups are first seen."""
+    """What a summary takes in place of these rows. Groups are first seen in the same order, and so are their rows."""
     places, keys = positions(where, scope.rows), [_key(scope, name, where) for name in by]
     if any(key is None for key in keys):
         yield from scope.view({*by, *reads}, by).records(places)
         return
     if not len(places):
         return
-    firsts, sizes = places.head(1), [len(places)]
+    firsts = places.head(1)
+    sizes: list[int] | None = [len(places)]
     if keys:
         frame = pl.DataFrame({str(at): key for at, key in enumerate(keys)})
-        frame = (frame if where is None else frame.filter(where)).with_columns(place=places)
-        members = frame.group_by(frame.columns[:-1], maintain_order=True).agg("place")["place"]
-        places, firsts, sizes = members.explode(), members.list.first(), members.list.len().to_list()
+        frame = frame if where is None else frame.filter(where)
+        if frame.head(_SAMPLE_ROWS).n_unique() * _ROWS_A_GROUP > _SAMPLE_ROWS:  # Sorting them would save nothing.
+            firsts, sizes = places, None
+        else:
+            members = (
+                frame.with_columns(place=places).group_by(frame.columns, maintain_order=True).agg("place")["place"]
+            )
+            places, firsts, sizes = members.explode(), members.list.first(), members.list.len().to_list()
     lists = {name: scope.sources[name].cells(places) for name in reads if name in scope.sources and name not in by}
-    rows = scope.view(by, ()).records(firsts)
-    for row, (start, stop) in zip(rows, pairwise(accumulate(sizes, initial=0)), strict=True):
-        yield Bundle(row, scope.names, lists, start, stop)
+    yield Bundle({name: scope.sources[name].cells(firsts) for name in by}, sizes, lists, len(places), scope.names)
 
 
 def _key(scope: Scope, name: str, where: Mask) -> pl.Series | None:

@@ -88,11 +88,15 @@ def form(library: str, words: str, *variants: Variant) -> Callable[[_Form], _For
 
 
 def compile_call(site: Site) -> Operand:
+    return by_form(site) or site.observed(site.checked(site.operands))
+
+
+def by_form(site: Site) -> Operand | None:
     id, variant = site.function.id, site.function.variant
     for make in (*FORMS.get((id, variant), ()), *FORMS.get((f"{site.function.library}.*", variant), ()), _direct):
         if operand := site.builder.attempt(lambda: make(site)):  # noqa: B023
             return replace(operand, place=site.place)
-    return site.observed(site.checked(site.operands))
+    return None
 
 
 def accepted(site: Site, kinds: frozenset[type]) -> list[Operand]:

@@ -1,4 +1,4 @@
-"""Forms for the spreadsheet syntax. None of them makes a fault: where one has been seen, the call is checked."""
+"""Forms for the spreadsheet syntax. None of them makes a fault: `sheet_faults` is for where one has been seen."""
 
 import ast
 from collections.abc import Callable
@@ -192,7 +192,7 @@ def _logic(site: Site) -> Operand:
 @form("sheet", "*", Variant.USUAL, Variant.LAST)
 def _direct(site: Site) -> Operand:
     """The body itself, on arguments that are coerced in line."""
-    function, operands = _callable(site), faultless(site)
+    function, operands = sheet_function_of(site), faultless(site)
     require(not any(Decimal in each.kinds for each in operands))
     arguments = [_coerced(site, _coercion(function, place, each), each) for place, each in enumerate(operands)]
     pay_for_call(site, operands)
@@ -205,7 +205,7 @@ def _direct(site: Site) -> Operand:
 @form("sheet", "*", Variant.USUAL, Variant.DECIMAL)
 def _direct_exact(site: Site) -> Operand:
     """The same where a `Decimal` makes the arithmetic exact."""
-    function, operands = _callable(site), faultless(site)
+    function, operands = sheet_function_of(site), faultless(site)
     coercions = list(map(function.coercion, range(len(operands))))
     pairs = list(zip(coercions, operands, strict=True))
     require(function.returns is not str and all(coercion.single for coercion in coercions))
@@ -216,7 +216,7 @@ def _direct_exact(site: Site) -> Operand:
     return site.observed(site.call(_exactly, function.body, *_budget(site), *arguments))
 
 
-def _callable(site: Site) -> SheetFunction:
+def sheet_function_of(site: Site) -> SheetFunction:
     if not isinstance(site.function, SheetFunction):
         raise Unfit
     return site.function

@@ -80,6 +80,11 @@ def rule_for(function: Function) -> Rule | None:
     return _RULES.get((function.id, function.variant))
 
 
+def is_native(function: Function) -> bool:
+    """One without arguments has one value for all rows."""
+    return rule_for(function) is not None or not function.signature.parameters
+
+
 @cache
 def _load(library: str) -> None:
     for name in _MODULES.get(library, ()):

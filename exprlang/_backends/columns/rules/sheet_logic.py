@@ -26,6 +26,8 @@ _SAMPLES = {int: 0, bool: False, str: "", Decimal: Decimal(0), date: date.min, d
 _SAMPLES |= {timedelta: timedelta(0), float: 0.0}
 
 rule("sheet", "pick_numbered", takes_faults=True)(by_value)
+# The syntax lowers these to choices and names, which the evaluation follows itself.
+rule("sheet", "IF IFS SWITCH CHOOSE IFERROR IFNA LET", takes_faults=True)(by_value)
 
 
 @rule("sheet", "eq ne", is_light=True)
