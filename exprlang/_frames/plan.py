@@ -15,6 +15,7 @@ from exprlang._frames.running import scope_of
 from exprlang._frames.scope import Runnable
 
 _SAMPLE_ROWS = 2000
+_CODE = "by-rows"
 _HINT = "the rows that reach this take microseconds each; a part that is a field of its own slows nothing else"
 
 
@@ -36,7 +37,9 @@ class Plan:
 def plan(formula: Runnable, given: Any, now: datetime | None) -> Plan:
     frame = frame_of(given)
     if (program := formula._program) is None:
-        return Plan((_noted(FormulaError("it runs in the sandbox", hint="a guest takes a batch of rows"), formula),))
+        return Plan(
+            (_noted(FormulaError("it runs in the sandbox", code=_CODE, hint="a guest takes a batch of rows"), formula),)
+        )
     columns, found = frame.columns(formula._reads), dict[Any, Any]()
     # With no rows, every branch is followed. With some, so is what only a call on real values shows.
     for rows in (0, min(frame.rows, _SAMPLE_ROWS)):
@@ -52,9 +55,8 @@ def plan(formula: Runnable, given: Any, now: datetime | None) -> Plan:
 
 
 def _located(program: Program, problem: str, start: int, end: int) -> FormulaError:
-    return program.locate(FormulaError(problem, hint=_HINT), start, end)
+    return program.locate(FormulaError(problem, code=_CODE, hint=_HINT), start, end)
 
 
 def _noted(error: FormulaError, formula: Runnable) -> Diagnostic:
-    error.code = "by-rows"
     return Diagnostic._of(error, formula.source, "info")

@@ -98,7 +98,7 @@ def tables():
         costs = {rows: compare(folder, rows, _TURNS) for rows in (1, _FEW_ROWS, _MANY_ROWS)}
     (start, _), (few, _), (many, by_hand) = costs.values()
     ratio = many.cpu_seconds / by_hand.cpu_seconds
-    yield Figure(f"`run`, three fields on {_MANY_ROWS:,} rows, against a `csv` loop", ratio, "×", at_most=3)
+    yield Figure(f"`run` by rows, three fields on {_MANY_ROWS:,} rows, against a `csv` loop", ratio, "×", at_most=3)
     yield Figure("Its peak memory", many.megabytes, "MB", at_most=150)
     # Starting up would weigh on the smaller table, and so hide growth that is worse than linear.
     growth = (many.cpu_seconds - start.cpu_seconds) / (few.cpu_seconds - start.cpu_seconds) * _FEW_ROWS / _MANY_ROWS

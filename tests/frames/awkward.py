@@ -162,7 +162,8 @@ PYTHON = {
     "D": """(<D> + <S>) ; (<D> - <S>) ; (<S> + <D>) ; date(<W>) ; <W>.date() ; add_months(<D>, <I>) ; today()
         date(2024, <I>, 1) ; max(<D>, <D>) ; parse_date(<T>)""",
     "W": "(<W> + <S>) ; (<W> - <S>)",
-    "S": "(<D> - <D>) ; (<W> - <W>) ; (<S> + <S>) ; (<S> * <I>) ; timedelta(days=<I>) ; timedelta(hours=<I>) ; abs(<S>)",
+    "S": """(<D> - <D>) ; (<W> - <W>) ; (<S> + <S>) ; (<S> * <I>) ; abs(<S>)
+        timedelta(days=<I>) ; timedelta(hours=<I>)""",
     "": """(<_> if <B> else <_>) ; (<_> if <A> else <A>) ; coalesce(<_>, <_>) ; (<_> or <_>) ; (<A> and <_>)
         (None if <B> else <_>)""",
     "c": "== ; != ; < ; <= ; > ; >=",
@@ -174,6 +175,8 @@ SHEET = {
         MIN(<N>,<N>) ; MAX(<N>,0,<A>) ; (<D>-<D>) ; (<W>*1) ; {order.total} ; share(<N>,<N>) ; gross(<N>)
         XLOOKUP(<T>,{Rates.code},{Rates.rate}) ; XLOOKUP(<N>,{Rates.from},{Rates.rate},0,-1) ; GET(Tiers,<T>,0)
         VLOOKUP(<I>,{1,2.5;3,4},2,FALSE) ; HLOOKUP(<I>,{1,3;2,4},2) ; LOOKUP(<N>,{Rates.from},{Rates.rate})
+        VLOOKUP(<N>,{0,1;2.675,2;100,3;0.3,4},2) ; XLOOKUP(<N>,{0.3,"a",1,1250},{1,2,3,4},0,<k>,<k>)
+        MATCH(<N>,Codes,<k>)
         INDEX({Rates.rate},MATCH(<T>,{Rates.code},0)) ; SUMIF({Rates.code},<T>,{Rates.rate})""",
     "I": """LEN(<A>) ; SIGN(<N>) ; FIND(<w>,<T>) ; SEARCH(<w>,<T>) ; YEAR(<D>) ; MONTH(<W>) ; DAY(<W>) ; HOUR(<W>)
         MINUTE(<W>) ; SECOND(<W>) ; WEEKDAY(<D>) ; WEEKDAY(<D>,<k>) ; DAYS(<D>,<W>) ; WEEKNUM(<D>) ; {order.inner.n}

@@ -157,6 +157,7 @@ def test_frames_of_each_library(native, syntax, library):
         *("round(x, 2)", "round(x)", "round_half_up(x, 2)", "f'{x:.2f}'", "f'{x:.1%}'", "str(x)", "x / 100", "x / 3"),
         *("=ROUND(x,2)", "=ROUND(x*100,0)", "=ROUND(x*1000,-1)", "=ROUNDUP(x,3)", "=ROUNDDOWN(x,3)", "=INT(x*1000)"),
         *("=CEILING(x,0.005)", "=FLOOR(x,0.001)", '=x&""', "=x>=100", "=x=0.005", "=x+0.005", "decimal(x)"),
+        *("=MATCH(x,{-1,0.005,100})", "=XLOOKUP(x,{100,0.005},{1,2},0,1)"),
     ],
 )
 def test_numbers_next_to_a_tie(source):

@@ -129,7 +129,7 @@ def written(generator, rows):
 
 @pytest.fixture
 def both_ways(monkeypatch):
-    """Runs a command by rows and then over columns, in small slabs. Gives the outcomes, and counts rows by their way."""
+    """Runs a command by rows, and then over columns in small slabs. Gives both outcomes."""
     tally, compute = Counter(), computing.compute
     monkeypatch.setattr(feeding, "LEAST_CHARACTERS", 1024)
     monkeypatch.setattr(feeding, "MOST_CHARACTERS", 16 * 1024)

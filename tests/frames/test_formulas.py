@@ -270,6 +270,7 @@ def test_a_plan_names_what_keeps_a_formula_on_rows(source, part, problem):
         'f"{name}: {round(price / (qty + 1), 2):,.2f}"',
         "Rates[name] * price if qty in (1, 2) else None",
         '=IFERROR(ROUND(price/qty,2),0)&XLOOKUP(name,{"a","ZOË"},{1,2})',
+        "=price*VLOOKUP(price,{0,0.1;100,0.2;200.5,0.3},2)",
         "=SUM(price,qty)*GET(Rates,name,0)",
     ],
 )

@@ -20,6 +20,7 @@ from escalate._service.settings import Settings
 from escalate._tables.errors import TableError
 from escalate._tables.options import SUFFIXES, DateOrder, ReadOptions
 from escalate._tables.reading import Survey, Table, open_table
+from escalate._tables.reading.opening import COMPRESSED
 from escalate._tables.reading.verdicts import text_option
 from exprlang import FormulaError, Limits
 from exprlang._bridge.json import codec
@@ -66,6 +67,8 @@ def most_file_bytes(settings: Settings) -> int:
 def read(body: bytes, settings: Settings) -> str:
     asked = TableRequest.of(parse(body))
     content = _content(asked, most_file_bytes(settings))
+    if content.startswith(COMPRESSED):  # The limit on its size would bound nothing.
+        raise RequestError(422, "bad-table", f"{asked.name} is gzip or Parquet", "save it as CSV, JSON or xlsx")
     dates = DateOrder(asked.options.dates) if asked.options.dates else None
     options = ReadOptions(**asked.options.model_dump(exclude={"dates"}), dates=dates, decimal=asked.decimal)
     suffix = PurePath(asked.name).suffix.lower()

@@ -37,6 +37,8 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "p
 _OF_DELIMITED_TEXT = ("delimiter", "quotes", "skip_comments")
 _OF_TEXT = ("encoding", "header_row", "skip_footer")
 _GZIP, _PARQUET = b"\x1f\x8b", (b"PAR1\x15", b"PAR1\x19")
+COMPRESSED = (_GZIP, *_PARQUET)
+"""How the formats start that may hold far more than their size."""
 _SAVE_AS = "save it as CSV, JSON, xlsx or Parquet"
 
 
@@ -92,6 +94,8 @@ def _source(name: str, file: IO[bytes], options: ReadOptions, by_suffix: Format 
 
     _refuse(f"{name} is not a workbook", options, "sheet")
     if options.format is Format.PARQUET or (options.format is None and start.startswith(_PARQUET)):
+        if not start.startswith(_PARQUET):
+            raise TableError(f"{name} is not a Parquet file", "leave out --format")
         _refuse(f"{name} is a Parquet file", options, *_OF_DELIMITED_TEXT, *_OF_TEXT)
         require_frames_extra("reading Parquet")
         from escalate._tables.reading.parquet import Parquet

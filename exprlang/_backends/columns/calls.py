@@ -24,7 +24,7 @@ from exprlang._core.values import TYPE_NAMES
 _CALL_STEPS, _ARGUMENT_STEPS, _BYTE_STEPS = 64, 32, 2
 _ARGUMENT_MEMORY, _BYTE_MEMORY = 4096, 128
 _MOST_MEMORY_KEPT, _LONGEST_KEPT = 2048, 512  # There may be a result for every row.
-_ROWS_A_VALUE, _FEW_VALUES = 8, 64
+_ROWS_A_VALUE, _ROWS_A_DECLARED_VALUE, _FEW_VALUES = 8, 3, 64
 
 
 @dataclass(slots=True)
@@ -52,7 +52,7 @@ def call(site: Site, arguments: Sequence[Column], where: Mask, place: Located, t
     if rule is None or (site.keywords and not rule.takes_keywords):
         tab.note(place, f"`{site.function.name}` has no rule for columns")
         return list(_by_value(site, arguments, where, tab, is_declared=False))
-    texts = 0
+    arguments, texts = rule.simplify(site, arguments) if rule.simplify else arguments, 0
     if not rule.is_light:
         arguments = [restricted((_short(part, site.rows) for part in each), None) for each in arguments]
         texts = sum(max((min(p.longest, LONGEST_TEXT) for p in each if p.kind is str), default=0) for each in arguments)
@@ -127,7 +127,7 @@ def _is_refused(function: Function, parts: Sequence[Part]) -> bool:
 
 
 def _by_value(site: Site, arguments: Sequence[Column], where: Mask, tab: Tab, *, is_declared: bool) -> Iterator[Part]:
-    """Unless the rule asks for it, this is only worth while where values repeat."""
+    """Only where values repeat, as generated code takes less for a row than this for a value."""
     trial = _Trial(site, tab.limits)
     for mask, parts in combinations(arguments, where) if not site.function.lazy else ():
         if any(part.kind is dict for part in parts):
@@ -136,7 +136,7 @@ def _by_value(site: Site, arguments: Sequence[Column], where: Mask, tab: Tab, *,
             outcome = trial.outcome([part.value for part in parts], is_kept_once=True)
             yield from [constant(outcome, mask)] if outcome is not _UNSURE else []
             continue
-        most = None if is_declared else _FEW_VALUES + count(mask, site.rows) // _ROWS_A_VALUE
+        most = _FEW_VALUES + count(mask, site.rows) // (_ROWS_A_DECLARED_VALUE if is_declared else _ROWS_A_VALUE)
         if site.rows and (found := distinct_values(parts, mask, site.rows, most)):
             outcomes = list(map(trial.outcome, found[0]))
             results = from_cells(outcomes)

@@ -7,7 +7,7 @@ from importlib import import_module
 from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
-from exprlang._backends.columns.parts import Part
+from exprlang._backends.columns.parts import Column, Part
 from exprlang._core.function import Function, Variant
 
 LONGEST_TEXT = 4096
@@ -57,6 +57,8 @@ class Rule(NamedTuple):
     takes_keywords: bool = False
     is_light: bool = False
     """Whether its cost does not grow with the length of text in a column."""
+    simplify: Callable[[Site, Sequence[Column]], Sequence[Column]] | None = None
+    """Gives arguments that have the same results, and fewer distinct values."""
 
 
 _RULES: dict[tuple[str, Variant], Rule] = {}
