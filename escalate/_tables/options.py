@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from enum import StrEnum
+from pathlib import PurePath
 from typing import Any
 
 from escalate._tables.errors import TableError, quoted
@@ -20,6 +21,11 @@ class Format(StrEnum):
 
 
 SUFFIXES = {f".{format}": format for format in Format} | {".ndjson": Format.JSONL, ".tab": Format.TSV}
+
+
+def format_of(path: PurePath) -> Format | None:
+    """By its name, which may end in `.gz`."""
+    return SUFFIXES.get((PurePath(path.stem) if path.suffix.lower() == ".gz" else path).suffix.lower())
 
 
 class DateOrder(StrEnum):

@@ -1,6 +1,6 @@
 """Formulas over columns. Importing this needs Polars."""
 
-from exprlang._backends.columns.conversion import from_cells, from_series, to_cells
+from exprlang._backends.columns.conversion import decimals_in, from_cells, from_series, to_cells
 from exprlang._backends.columns.distinct import distinct
 from exprlang._backends.columns.masks import Mask, both, count, either, nowhere, positions, without
 from exprlang._backends.columns.parts import Column, Part, constant, covered, of, placed, restricted, taken

@@ -12,14 +12,14 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from exprlang._backends.columns.conversion import LOGICAL, blanked, to_cells
-from exprlang._backends.columns.parts import DTYPES, LARGEST_INT, Column, Part, kind_of, of, scale_of
+from exprlang._backends.columns.parts import DTYPES, LARGEST_INT, Column, Part, kind_of, of
 from exprlang._backends.columns.rules.numbers import MOST_EXACT
 from exprlang._core.errors import FormulaError
 
 Slices = Sequence[tuple[Column, int]]
 """A column in pieces, each with its count of rows."""
 
-_DIGITS = 38
+DIGITS = 38
 _MOST_DEPTH = 16
 
 
@@ -52,7 +52,7 @@ def series_of(slices: Slices, expected: Collection[type] = ()) -> pl.Series:
     else:
         kind = next(iter(kinds or (expected if len(expected) == 1 else ())), NoneType)
     scale = max((part.scale for part in parts), default=0)
-    dtype = pl.Decimal(_DIGITS, scale) if kind is Decimal else LOGICAL.get(kind, DTYPES.get(kind, pl.Null()))
+    dtype = pl.Decimal(DIGITS, scale) if kind is Decimal else LOGICAL.get(kind, DTYPES.get(kind, pl.Null()))
     return pl.concat([_slice_of(column, rows, dtype) for column, rows in slices], rechunk=False)
 
 
@@ -66,7 +66,7 @@ def _slice_of(column: Column, rows: int, dtype: pl.DataType) -> pl.Series:
     for part in column:
         own = part.series(rows)
         if part.kind is Decimal:
-            own = own.cast(pl.Decimal(_DIGITS, 0)) * pl.Series([Decimal(1).scaleb(-part.scale)])
+            own = own.cast(pl.Decimal(DIGITS, 0)) * pl.Series([Decimal(1).scaleb(-part.scale)])
         own = own.cast(dtype, strict=False)
         series = blanked(own, part.where) if series is None or part.where is None else own.zip_with(part.where, series)
     return (pl.Series(dtype=dtype).clear(rows) if series is None else series).alias("")
@@ -85,10 +85,13 @@ def dtype_of(cells: Sequence[Any], depth: int = 0) -> pl.DataType:
     if kind is dict and (keys := list(cells[0])) and all(list(cell) == keys for cell in cells):
         if all(kind_of(key) is str for key in keys):
             return pl.Struct({key: dtype_of([cell[key] for cell in cells], depth + 1) for key in keys})
-    elif kind is Decimal and all(cell.is_finite() for cell in cells):
-        scale = max(0, *map(scale_of, cells))
-        if max(0, *(cell.adjusted() + 1 for cell in cells)) + scale <= _DIGITS:
-            return pl.Decimal(_DIGITS, scale)
+    elif kind is Decimal:
+        figures = _figures(cells).str.strip_prefix("-")
+        lengths = figures.str.len_bytes().cast(pl.Int64)
+        before = figures.str.find(".", literal=True).cast(pl.Int64).fill_null(lengths)
+        digits, scale = max((before - figures.str.starts_with("0")).unique()), max(0, *(lengths - before - 1).unique())
+        if digits + scale <= DIGITS and not figures.str.contains("[A-Z]").any():
+            return pl.Decimal(DIGITS, scale)
     elif kind is datetime and (zone := reduce(_same, (_zone_of(cell) for cell in cells))):
         return pl.Datetime("us", zone)
     elif kind is time and not any(cell.tzinfo for cell in cells):
@@ -96,6 +99,15 @@ def dtype_of(cells: Sequence[Any], depth: int = 0) -> pl.DataType:
     elif kind is NoneType or all(kind_of(cell) is kind or cell == -LARGEST_INT - 1 for cell in cells):
         return LOGICAL.get(kind, DTYPES.get(kind, pl.Null()))
     raise NoType
+
+
+def _figures(numbers: Sequence[Decimal | None]) -> pl.Series:
+    """Polars reads text far quicker than it does `Decimal`s."""
+    texts = [number if number is None else str(number) for number in numbers]
+    if "E" in "".join(filter(None, texts)):
+        pairs = zip(numbers, texts, strict=True)
+        texts = [text if number is None or abs(number.adjusted()) > DIGITS else f"{number:f}" for number, text in pairs]
+    return pl.Series(texts, dtype=pl.String)
 
 
 def _zone_of(moment: datetime) -> str | None:
@@ -114,13 +126,10 @@ def _same(one: str | None, other: str | None) -> str | None:
 def series_from_cells(cells: Sequence[Any], dtype: pl.DataType) -> pl.Series:
     """From the inside out, as Polars would guess the inner types from the first row."""
     if isinstance(dtype, pl.Struct):
-        fields = [
-            series_from_cells([cell and cell[each.name] for cell in cells], each.dtype).alias(each.name)  # type: ignore[arg-type]
-            for each in dtype.fields
-        ]
-        return blanked(
-            pl.DataFrame(fields).to_struct(""), pl.Series([cell is not None for cell in cells], dtype=pl.Boolean)
-        )
+        inner: Any = dtype.to_schema()
+        fields = {key: series_from_cells([cell and cell[key] for cell in cells], each) for key, each in inner.items()}
+        is_filled = pl.Series([cell is not None for cell in cells], dtype=pl.Boolean)
+        return blanked(pl.DataFrame(fields).to_struct(""), is_filled)
     if isinstance(dtype, pl.List):
         items = series_from_cells([item for cell in cells for item in cell or ()], dtype.inner)  # type: ignore[arg-type]
         owners = pl.Series([at for at, cell in enumerate(cells) for _ in cell or ()], dtype=pl.UInt32)
@@ -128,6 +137,8 @@ def series_from_cells(cells: Sequence[Any], dtype: pl.DataType) -> pl.Series:
         choices = pl.concat([pl.Series("item", [None, []], dtype=dtype), lists["item"]])
         filled = iter(range(2, len(choices)))
         return choices.gather([next(filled) if cell else int(cell is not None) for cell in cells]).alias("")
+    if isinstance(dtype, pl.Decimal):
+        return _figures(cells).cast(dtype)
     if dtype == pl.Float64:
         cells = [cell if cell is None else float(cell) for cell in cells]
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:

@@ -74,7 +74,7 @@ class _Polars(Frame):
         return self.of({each.name: each for each in self._frame.get_columns()} | dict(results))
 
     def of(self, results: Mapping[str, Any]) -> Any:
-        return pl.DataFrame([series.alias(name) for name, series in results.items()])
+        return pl.DataFrame(dict(results))
 
 
 class _Arrow(Frame):
@@ -109,7 +109,9 @@ def _is_read_alike(kind: Any) -> bool:
     """Whether Polars gives the same values for this Arrow type as Arrow does."""
     types = sys.modules["pyarrow"].types
     if types.is_struct(kind):
-        return kind.num_fields > 0 and all(_is_read_alike(each.type) for each in kind)
+        return 0 < kind.num_fields == len({each.name for each in kind}) and all(
+            _is_read_alike(each.type) for each in kind
+        )
     if types.is_dictionary(kind):
         return bool(types.is_string(kind.value_type) or types.is_large_string(kind.value_type))
     if types.is_timestamp(kind):

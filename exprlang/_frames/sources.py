@@ -10,7 +10,7 @@ import polars as pl
 from exprlang._backends.columns.conversion import from_cells, from_series, kind_for, to_cells
 from exprlang._backends.columns.masks import either
 from exprlang._backends.columns.parts import Column, Part, merged, taken
-from exprlang._core.errors import FormulaError
+from exprlang._core.errors import EvaluationError, FormulaError
 from exprlang._core.rows import Failed
 
 
@@ -30,18 +30,28 @@ class Source(ABC):
 
 class Held(Source):
     def __init__(self, series: pl.Series) -> None:
-        self.series = series
+        self.series = series.alias("")  # Polars would read some names as patterns.
 
     @cached_property
     def parts(self) -> Column:
         return from_series(self.series)
 
     def cells(self, places: pl.Series) -> list[Any]:
-        return self.series.gather(places).to_list()
+        return _cells_of(self.series.gather(places))
 
     @property
     def obstacle(self) -> str | None:
         return None if kind_for(self.series.dtype) else str(self.series.dtype)
+
+
+def _cells_of(series: pl.Series) -> list[Any]:
+    try:
+        return series.to_list()
+    except (ValueError, OverflowError, pl.exceptions.PanicException):
+        if half := len(series) // 2:
+            return _cells_of(series.head(half)) + _cells_of(series.slice(half))
+    message = f"a cell of type {series.dtype} is beyond what Python can hold"
+    return [Failed(EvaluationError(message, code="unsupported-value", hint="dates end with the year 9999"))]
 
 
 class Listed(Source):

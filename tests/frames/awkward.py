@@ -40,6 +40,7 @@ DATES = [
     date(999, 1, 2),
 ]
 MOMENTS = [datetime.min, datetime.max, datetime(1969, 12, 31, 23, 59, 59, 999_999), datetime(2024, 2, 29)]
+MOMENTS += [datetime(2024, 1, 31, 23, 59, 58, 999_999), datetime(9999, 12, 30, 23, 59, 58, 999_999)]
 MOMENTS += [datetime(1900, 1, 5, 12), datetime(2024, 12, 31, 23, 59, 59, 500_000)]
 SPANS = [timedelta(0), timedelta(hours=-1), timedelta(microseconds=1), timedelta(days=10**8), timedelta(days=-3)]
 AMOUNTS = ["0", "-0.01", "0.05", "-1", "-1.5", "2.5", "99999999999999.99", "1234567890123456789012.5", "100"]
@@ -151,7 +152,7 @@ PYTHON = {
         removeprefix(<T>, <w>) ; removesuffix(<T>, <w>) ; replace(<T>, <w>, <w>) ; zfill(<T>, 6) ; ljust(<T>, 6)
         rjust(<T>, 5, "ë") ; <T>[<k>] ; <T>[<k>:] ; <T>[:<k>] ; <T>[<k>:<k>] ; str(<A>) ; isoformat(<D>)
         f'{<a>}: {<a>!s}' ; f'{<n>:.2f}' ; f'{<n>:,.1f}' ; f'{<n>:.0f}' ; f'{<n>:.1%}' ; f'{<n>:,}' ; f'{<n>:05d}'
-        f'{<n>:08.2f}' ; f'{d:%d.%m.%Y}'
+        f'{<n>:08.2f}' ; f'{d:%d.%m.%Y}' ; f'{at:%Y-%m}' ; <W>.strftime("%d %H")
         <T>.upper() ; <T>.replace(<w>, "xy") ; <D>.strftime("%b") ; order["code"]""",
     "B": """(<N> <c> <N>) ; (<N> <c> <N>) ; (<T> <c> <T>) ; (<D> <c> <D>) ; (<W> <c> <W>) ; (<S> <c> <S>)
         (<A> <c> <A>)
@@ -180,15 +181,17 @@ SHEET = {
         INDEX({Rates.rate},MATCH(<T>,{Rates.code},0)) ; SUMIF({Rates.code},<T>,{Rates.rate})""",
     "I": """LEN(<A>) ; SIGN(<N>) ; FIND(<w>,<T>) ; SEARCH(<w>,<T>) ; YEAR(<D>) ; MONTH(<W>) ; DAY(<W>) ; HOUR(<W>)
         MINUTE(<W>) ; SECOND(<W>) ; WEEKDAY(<D>) ; WEEKDAY(<D>,<k>) ; DAYS(<D>,<W>) ; WEEKNUM(<D>) ; {order.inner.n}
+        WEEKNUM(<W>) ; ISOWEEKNUM(<W>) ; MOD(<N>,1)
         (<I>+<I>) ; (<I>*<I>) ; XMATCH(<T>,{Rates.code}) ; COUNTIF(Codes,<I>)""",
     "M": "(<M>+<N>) ; (<M>-<M>) ; (<M>*<N>) ; (<M>/100) ; <M>% ; -<M> ; ABS(<M>) ; ROUND(<M>,<k>) ; SUM(<M>,<I>)",
     "T": """(<T>&<A>) ; (<N>&"") ; CONCATENATE(<A>,"-",<T>) ; CONCAT(<T>,<N>) ; UPPER(<T>) ; LOWER(<T>) ; TRIM(<T>)
         LEFT(<A>,<k>) ; LEFT(<T>) ; RIGHT(<T>,<N>) ; RIGHT(<T>,<k>) ; MID(<T>,<k>,<k>) ; MID(<T>,<I>,<N>)
-        SUBSTITUTE(<T>,<w>,<w>) ; TEXT(<D>,"yyyy-mm") ; {order.code}""",
+        SUBSTITUTE(<T>,<w>,<w>) ; TEXT(<D>,"yyyy-mm") ; TEXT(<W>,"d mmm") ; TEXT(<W>,"mm:ss") ; {order.code}""",
     "B": """(<N><c><N>) ; (<N><c><N>) ; (<T>=<T>) ; (<T><c><T>) ; (<D><c><D>) ; (<W><c><D>) ; (<A><c><A>) ; (<B>=<B>)
+        (<W><c>"2024-02-29") ; ("2024-01-05 10:30"<c><D>) ; (<D><c>"soon")
         AND(<B>,<A>) ; OR(<B>,<B>,<N>) ; XOR(<B>,<B>) ; NOT(<A>) ; EXACT(<T>,<A>) ; ISBLANK(<A>) ; ISNUMBER(<A>)
         ISTEXT(<A>) ; ISNONTEXT(<A>) ; ISLOGICAL(<A>) ; ISERROR(<A>) ; ISERR(<A>) ; ISNA(<A>) ; TRUE""",
-    "D": "(<D>+<N>) ; (<D>-<I>) ; (<I>+<D>) ; EDATE(<D>,<k>) ; EOMONTH(<D>,0) ; DATE(2024,<I>,1) ; TODAY()",
+    "D": "(<D>+<N>) ; (<D>-<I>) ; (<I>+<D>) ; EDATE(<D>,<k>) ; EOMONTH(<W>,0) ; DATE(2024,<I>,1) ; TODAY()",
     "W": "at",
     "S": "span",
     "": """IF(<B>,<_>,<_>) ; IF(<A>,<_>) ; IFERROR(<_>,<_>) ; IFERROR(<A>,<_>) ; IFNA(<_>,<_>) ; IFS(<B>,<_>,<B>,<_>)

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from escalate._tables.columnar import computing, text
+from escalate._tables.columnar import computing, lines, text
 from escalate._tables.reading import delimited, feeding
 from escalate._tables.reading import table as tables
 from escalate._tables.reading.converting import TIDY_TEXT, Converter
@@ -114,14 +114,14 @@ def written(generator, rows):
         made = generator.choice(ODD_CELLS) if generator.random() < oddness else make(generator)
         return '"' + made.replace('"', '""') + '"' if always or re.search(f'["\r\n{mark}]', made) else made
 
-    lines = [mark.join(map(cell, makers.values())) for _ in range(rows)]
+    body = [mark.join(map(cell, makers.values())) for _ in range(rows)]
     for odd, chance in (ODD_LINES, 0.3), (ODD_LINES, 0.3), (FAULTS, 0.05), (FAULTS, 0.05):
         if generator.random() < chance:
-            lines.insert(generator.randrange(rows), generator.choice(odd).replace(",", mark))
-    lines += [generator.choice(FOOTERS).replace(",", mark) for _ in range(generator.choice([0, 0, 1, 2]))]
+            body.insert(generator.randrange(rows), generator.choice(odd).replace(",", mark))
+    body += [generator.choice(FOOTERS).replace(",", mark) for _ in range(generator.choice([0, 0, 1, 2]))]
     title = generator.choice([[], [], [], ["Orders of 2025", ""], [f"sep={mark}"]])
     end = generator.choice(["\n", "\n", "\r\n"])
-    content = end.join([*title, mark.join(makers), *lines]) + generator.choice([end, ""])
+    content = end.join([*title, mark.join(makers), *body]) + generator.choice([end, ""])
     if "\udcff" in content:
         return content.encode(errors="surrogateescape")
     return content.encode(generator.choice(["utf-8", "utf-8", "utf-8-sig", "utf-16", "cp1252"]), "replace")
@@ -196,6 +196,18 @@ def test_large_values_go_by_rows(both_ways, tmp_path, monkeypatch):
     by_rows, over_columns = both_ways("run", path, "--field", "bar", "'x' * qty")
     assert over_columns == by_rows
     assert not both_ways.tally["rows over columns"]
+
+
+def test_long_lines_are_written_a_few_at_a_time(both_ways, tmp_path, monkeypatch):
+    sizes, lines_of, path = [], lines.lines_of, tmp_path / "orders.csv"
+    monkeypatch.setattr(lines, "_MOST_BYTES", 10_000)
+    monkeypatch.setattr(
+        lines, "lines_of", lambda *given: (sizes.append(len(each)) or each for each in lines_of(*given))
+    )
+    path.write_text("id,qty\n" + "1,2\n" * 3000)
+    by_rows, over_columns = both_ways("run", path, "--field", "bar", "'x' * 500")
+    assert over_columns == by_rows
+    assert 9000 < max(sizes) < 11_000
 
 
 def test_tidy_text_is_its_own_value():

@@ -89,6 +89,28 @@ def test_a_columns_type_follows_all_its_rows(tmp_path, monkeypatch, least):
     assert written["exact"].dtype == pl.Decimal(38, 1)
 
 
+def test_decimals_that_need_too_many_digits_together_are_text(tmp_path):
+    (tmp_path / "in.csv").write_text("a\n" + "1" * 30 + "\n" + "1\n" * 30_000 + "0.123456789012345\n")
+    done = in_process("run", tmp_path / "in.csv", "--decimal", "--field", "b", "a", "-o", tmp_path / "out.parquet")
+    assert "column `b` is written as text" in done.stderr
+    assert pl.read_parquet(tmp_path / "out.parquet")["b"].gather([0, -1]).to_list() == ["1" * 30, "0.123456789012345"]
+
+
+@pytest.mark.parametrize("job", [["run", "--field", "y", "id + 1"], ["report", "--field", "last", "max(day)"]])
+def test_a_date_that_python_cannot_hold_is_refused(tmp_path, job):
+    pl.select(id=pl.int_range(1000), day=pl.int_range(1000).replace(7, 3_000_000).cast(pl.Date)).write_parquet(
+        tmp_path / "in.parquet"
+    )
+    done = in_process(*job, tmp_path / "in.parquet")
+    assert (done.returncode, "cannot be read as Parquet" in done.stderr) == (2, True)
+
+
+def test_a_decision_table_may_be_packed(tmp_path):
+    (tmp_path / "sizes.csv.gz").write_bytes(gzip.compress(b"in: n,out: size\n> 1,big\n-,small\n"))
+    assert in_process("check", tmp_path / "sizes.csv.gz").returncode == 0
+    assert in_process("rules", tmp_path / "sizes.csv.gz", "-", stdin="n\n2\n").stdout.endswith(",big\n")
+
+
 def test_no_rows(orders, tmp_path):
     in_process("run", orders, "--where", "id < 0", "--field", "a", "1", "-o", empty := tmp_path / "empty.parquet")
     assert pl.read_parquet(empty).drop("a").schema == pl.read_parquet(orders).schema

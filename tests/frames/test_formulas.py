@@ -210,6 +210,32 @@ def test_what_a_formula_sees_in_arrow(array):
     check_formula(exprlang.compile("str(x)"), pa.table({"x": pa.chunked_array([array] * 300)}))
 
 
+@pytest.mark.parametrize("name", ["", "*", "^p.*$", "column_0"])
+def test_a_name_is_only_a_name(name):
+    frame = pl.DataFrame({name: [1.25, None] * 300, "x": [{name: 1}] * 600})
+    fields = exprlang.FieldSet({"a": f"round(field({name!r}) or 0, 1)", "b": f"x[{name!r}] + 1", "c": "[x]"})
+    assert fields.evaluate_frame(frame).to_dicts()[0] == {
+        name: 1.25,
+        "x": {name: 1},
+        "a": 1.2,
+        "b": 2,
+        "c": [{name: 1}],
+    }
+
+
+@pytest.mark.parametrize("dtype", [pl.Date, pl.Datetime("ms"), pl.Duration("ms")], ids=str)
+def test_a_moment_that_python_cannot_hold_fails_only_its_row(dtype):
+    frame = pl.DataFrame({"x": [1] * 700 + [2**30 if dtype == pl.Date else 2**62]}).cast(dtype)
+    for source in "x", "[x]":
+        _, errors = exprlang.compile(source).evaluate_frame(frame, return_errors=True)
+        assert {at: error.code for at, error in errors.items()} == {700: "unsupported-value"}
+
+
+def test_a_plan_says_when_the_rules_leave_most_rows_out():
+    formula = exprlang.compile('=price/7&""')
+    assert "its rules leave out 86% of the first rows" in str(formula.plan(pl.DataFrame(orders())))
+
+
 def test_a_missing_column_fails_each_row_with_a_suggestion(make):
     with pytest.raises(EvaluationError, match="did you mean `price`"):
         exprlang.compile("prize * 2").evaluate_frame(make(orders()))

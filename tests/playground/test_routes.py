@@ -1,4 +1,5 @@
 import base64
+import gzip
 import io
 import json
 import re
@@ -70,6 +71,7 @@ def test_the_name_is_never_opened(server, tmp_path):
     [
         (lambda: b"", 422, "t.csv"),
         (lambda: b"a,a\n1,2\n", 422, "t.csv, row 1: 2 columns are named"),
+        (lambda: gzip.compress(b"n\n1\n"), 422, "t.csv is gzip or Parquet"),
         (lambda: b"PK\x03\x04 damaged", 422, "t.csv is not a readable xlsx"),
         (lambda: b",".join(b"c%d" % at for at in range(MOST_COLUMNS + 1)), 422, "the table has more than"),
         (lambda: b"n\n" + b"1\n" * 1_100_000, 413, "t.csv is larger"),

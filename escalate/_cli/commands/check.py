@@ -28,13 +28,13 @@ from escalate._tables.reading import Table, open_table
 from escalate._tables.rules.checking import check_steps, findings_among, mistake_of_order
 from escalate._tables.rules.files import load_rules
 from escalate._tables.rules.policy import Policy
-from escalate._tables.rules.sheets import SUFFIXES
+from escalate._tables.rules.sheets import is_table
 from exprlang._bridge.formulas import Evaluator
 
 _MOST_SCHEMA_BYTES = 4 << 20
 # No formula starts or ends so. Slips for `.toml` are here too, since a file that is not there must not pass as ok.
 _FILE_NAME = re.compile(
-    r"(?:\.{1,2}[/\\]|[/\\][\w.]|~/|[a-z]:\\).*|[^=\n][^\n]*\.(?:to?m+l*|tmol|tolm?|oml|[ct]sv|jsonl?|xlsx|ya?ml|txt)",
+    r"(?:\.{1,2}[/\\]|[/\\][\w.]|~/|[a-z]:\\).*|[^=\n][^\n]*\.(?:to?m+l*|tmol|tolm?|oml|[ct]sv|jsonl?|xlsx|gz|parquet|ya?ml|txt)",
     re.IGNORECASE,
 )
 
@@ -153,7 +153,7 @@ class _Checker:
         return result
 
     def _check_file(self, path: Path) -> tuple[Checked, list[BadFormula]]:
-        places = None if path.suffix.lower() in SUFFIXES else Places(path)
+        places = None if is_table(path) else Places(path)
         loaded = load_rules(path, self._fields.options, or_formulas=True)
         tell(*(f"note: {line}" for line in loaded.notes))
         setting = loaded.formulas.setting.overlaid(self._setting)

@@ -9,7 +9,10 @@ import typer
 from escalate._tables.options import DateOrder, Format, Quotes, ReadOptions, header_rows
 
 TableArgument = Annotated[
-    Path, typer.Argument(metavar="TABLE", help="A CSV, TSV, JSON, JSON Lines or xlsx file, or - for standard input.")
+    Path,
+    typer.Argument(
+        metavar="TABLE", help="A CSV, TSV, JSON, JSON Lines, xlsx, Parquet or .gz file; - is standard input."
+    ),
 ]
 
 

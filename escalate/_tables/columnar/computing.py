@@ -15,6 +15,7 @@ from exprlang import FieldSet, Formula, FormulaError
 from exprlang._bridge.columns import (
     Bundle,
     Computed,
+    Held,
     Mask,
     Scope,
     Source,
@@ -24,10 +25,12 @@ from exprlang._bridge.columns import (
     bundles_of,
     constant,
     count,
+    covered,
     either,
     from_cells,
     nowhere,
     positions,
+    without,
 )
 
 _ROOM = 16 * 1024 * 1024
@@ -96,6 +99,10 @@ def compute(slab: Slab, table: Table, survey: Survey, task: Task) -> Columns | N
     scope = Scope(inputs, [*survey.kinds, *table.absent], rows, room=_ROOM)
     where: Mask = None
     done, troubled, watched = set[str](), list[Mask](), [scope.sources[name] for name in task.windows]
+    # A typed column may hold what Python cannot, and then the row path refuses the file.
+    for source in inputs.values():
+        if isinstance(source, Held) and source.series.dtype.is_temporal() and not source.obstacle:
+            troubled.append(without(None, covered(source.parts, rows), rows))
     watched += (scope.sources[name] for name in task.required if name in scope.sources)
 
     def fill(names: Collection[str]) -> None:

@@ -1,6 +1,6 @@
 """Computed columns as lines of delimited text. Whatever may need quotes or an apostrophe goes to the row writer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date
 from decimal import Decimal
 from types import NoneType
@@ -13,8 +13,10 @@ from escalate._tables.columnar.text import SPACE, TRIGGERS, TextSlab, escaped
 from escalate._tables.writing.layout import Layout
 from exprlang import FormulaError
 from exprlang._bridge.columns import Held, Mask, Source, both, distinct, either, printed, without
+from exprlang._bridge.values import Failed
 
 _HARMLESS = (int, float, Decimal, bool, date)
+_MOST_BYTES = 4 * 1024 * 1024
 _Write = Callable[[list[Any]], list[str]]
 
 
@@ -25,7 +27,7 @@ class Dialect(Protocol):
     def column(self, column: list[Any], at: int) -> list[str]: ...
 
 
-def lines_of(block: Columns, layout: Layout, dialect: Dialect) -> str:
+def lines_of(block: Columns, layout: Layout, dialect: Dialect) -> Iterator[str]:
     slab, places, texts = block.slab, range(len(layout.names)), []
     is_text = isinstance(slab, TextSlab)
     only_adds = all(at >= layout.given for at in layout.computed)
@@ -35,19 +37,26 @@ def lines_of(block: Columns, layout: Layout, dialect: Dialect) -> str:
     for at in places:
 
         def write(values: list[Any], at: int = at) -> list[str]:
+            if at not in layout.computed and Failed in map(type, values):
+                slab.batch()  # It raises, and says what cannot be read.
             return dialect.column(values, at)
 
-        if at in layout.computed or not is_text:
-            source = block.scope.sources[layout.computed[at]] if at in layout.computed else Held(cells[at])
+        if at in layout.computed:
+            source = block.scope.sources[layout.computed[at]]
             texts.append(_texts(source, block.scope.rows, block.where, dialect, write))
-        else:
+        elif is_text:
             texts.append(_guarded(cells[at], block.where, dialect, write))
+        else:
+            texts.append(_texts(Held(cells[at]), block.scope.rows, block.where, dialect, write))
     frame = pl.DataFrame({str(at): each for at, each in enumerate(texts)})
     frame = frame if block.where is None else frame.filter(block.where)
     lines = pl.concat_str(pl.all().fill_null(""), separator=dialect.delimiter)
     if len(layout.names) == 1:  # An empty line would be no row at all.
         lines = lines.replace("", '""')
-    return str(frame.select(lines.str.join("\n")).item() + "\n")
+    # Cells share their text until they are joined, and then a slab's may be large.
+    size = sum(int(each.str.len_bytes().cast(pl.Int64).sum()) for each in frame.get_columns())
+    for piece in frame.iter_slices(max(1, frame.height * _MOST_BYTES // max(1, size))):
+        yield piece.select(lines.str.join("\n")).item() + "\n"
 
 
 def _texts(source: Source, rows: int, where: Mask, dialect: Dialect, write: _Write) -> pl.Series:

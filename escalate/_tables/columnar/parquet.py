@@ -38,7 +38,7 @@ from exprlang._bridge.columns import (
 
 _Piece = tuple[int, Sequence[Column | pl.Series]]
 """Some rows: their count, and each column. A series is a Parquet input's own."""
-_MOST_EXACT = 2**53
+_MOST_EXACT, _MOST_DIGITS = 2**53, 38
 
 
 def write_parquet(file: IO[bytes], layout: Layout, blocks: Iterable[Block | Columns], table: Table | None) -> list[str]:
@@ -136,7 +136,7 @@ class _Types:
 
     def __init__(self) -> None:
         self._dtype: pl.DataType | None = pl.Null()
-        self._has_wide_ints = False
+        self._has_wide_ints, self._digits = False, 0
 
     def add(self, column: Column | pl.Series, rows: int) -> None:
         if self._dtype is None or isinstance(column, pl.Series):
@@ -148,11 +148,16 @@ class _Types:
             self._dtype = None
             return
         self._has_wide_ints |= series.dtype == pl.Int64 and not series.is_between(-_MOST_EXACT, _MOST_EXACT).all()
+        if series.dtype == pl.Int64 or series.dtype.is_decimal():
+            ends: list[Any] = [series.min() or 0, series.max() or 0]
+            self._digits = max(self._digits, *(Decimal(each).adjusted() + 1 for each in ends))
 
     @property
     def dtype(self) -> pl.DataType | None:
         if self._dtype == pl.Null:
             return pl.String()
+        if isinstance(self._dtype, pl.Decimal) and self._digits + self._dtype.scale > _MOST_DIGITS:
+            return None
         return None if self._has_wide_ints and self._dtype == pl.Float64 else self._dtype
 
 
@@ -176,7 +181,7 @@ def _common(one: Any, other: Any) -> pl.DataType:
     if kinds == {pl.Int64, pl.Float64}:
         return pl.Float64()
     if kinds <= {pl.Int64, pl.Decimal}:
-        return pl.Decimal(38, max(getattr(each, "scale", 0) for each in (one, other)))
+        return pl.Decimal(_MOST_DIGITS, max(getattr(each, "scale", 0) for each in (one, other)))
     if kinds == {pl.List}:
         return pl.List(_common(one.inner, other.inner))
     if kinds == {pl.Struct} and _names(one.fields) == _names(other.fields):

@@ -11,21 +11,19 @@ from escalate._tables.reading.forms import MISSING, Kind
 from escalate._tables.reading.numbers import UNDRESS
 from exprlang import FormulaError
 from exprlang._bridge.columns import (
-    Column,
     Computed,
     Held,
     Mask,
     Source,
-    both,
     constant,
+    covered,
+    decimals_in,
     distinct,
     from_cells,
     of,
     placed,
 )
 from exprlang._bridge.values import Failed
-
-_LONGEST_DECIMAL = 18
 
 
 def source_of(converter: Converter, numbers: range, cells: pl.Series) -> Source:
@@ -72,21 +70,9 @@ def _numbers(converter: Converter, numbers: range, cells: pl.Series) -> Source |
         changes = {chr(code): new or "" for code, new in UNDRESS[converter.verdict.mark].items()}
         plain = plain.str.replace_many(list(changes), list(map(str, changes.values())))
     if shortcut.parse is Decimal:
-        parts = _decimals(plain, blanks)
-        return Computed(parts, len(cells)) if parts else None
+        parts = [*decimals_in(plain), *([] if blanks is None else [constant(None, blanks)])]
+        return Computed(parts, len(cells)) if covered(parts, len(cells)) is None else None
     series = plain.cast(pl.Int64 if shortcut.parse is int else pl.Float64, strict=False)
     if blanks is not None:
         series = series.zip_with(~blanks, series.clear(1))
     return Held(series) if series.null_count() == (0 if blanks is None else blanks.sum()) else None
-
-
-def _decimals(plain: pl.Series, blanks: pl.Series | None) -> Column:
-    """Nothing, if any is too long, has an exponent or is a negative zero."""
-    units, lengths = plain.str.replace(".", "", literal=True).cast(pl.Int64, strict=False), plain.str.len_bytes()
-    is_odd = units.is_null() | (lengths > _LONGEST_DECIMAL) | ((units == 0) & plain.str.starts_with("-"))
-    filled = None if blanks is None else ~blanks
-    if (odd := both(filled, is_odd)) is None or odd.any():
-        return []
-    places = (lengths - plain.str.find(".", literal=True) - 1).fill_null(0)
-    parts = [of(Decimal, units, both(filled, places == each), each) for each in places.unique().sort()]
-    return parts if blanks is None else [*parts, constant(None, blanks)]

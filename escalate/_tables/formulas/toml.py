@@ -13,6 +13,7 @@ from typing import Any
 
 from escalate._tables.definitions import Key, Source
 from escalate._tables.errors import TableError, quoted
+from escalate._tables.options import format_of
 from exprlang._bridge.quoting import did_you_mean, shorten
 
 VERSION = 1
@@ -114,7 +115,7 @@ def read_text(path: Path) -> str:
             data = file.read(_MOST_BYTES + 1)
     except OSError as error:
         raise TableError(f"cannot read {path}: {error.strerror}") from None
-    if path.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".xlsx"):
+    if format_of(path):
         raise TableError(f"{path} is not a TOML file", "a file of formulas or rules goes here, and not the table")
     if len(data) > _MOST_BYTES:
         raise TableError(f"{path} is larger than {_MOST_BYTES >> 20} MiB, too large for a file of formulas")

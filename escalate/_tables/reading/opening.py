@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from escalate._tables.errors import TableError, quoted, require_frames_extra
-from escalate._tables.options import SUFFIXES, Format, ReadOptions
+from escalate._tables.options import Format, ReadOptions, format_of
 from escalate._tables.reading.decoding import Text
 from escalate._tables.reading.delimited import Delimited
 from escalate._tables.reading.numbers import MARKS
@@ -62,8 +62,7 @@ def open_source(path: Path, options: ReadOptions) -> Iterator[tuple[RowSource, O
                 shutil.copyfileobj(pipe, file)
                 file.seek(0)
                 origin.copy = file
-            suffix = Path(path.stem).suffix if path.suffix.lower() == ".gz" else path.suffix
-            source = _source(name, _unpacked(name, file, stack), _checked(options), SUFFIXES.get(suffix.lower()), stack)
+            source = _source(name, _unpacked(name, file, stack), _checked(options), format_of(path), stack)
         except OSError as error:
             raise TableError(f"cannot read {name}: {error.strerror}") from None
         yield source, origin

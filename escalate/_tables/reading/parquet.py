@@ -9,9 +9,9 @@ import polars as pl
 from escalate._tables.errors import TableError
 from escalate._tables.options import Format
 from escalate._tables.reading.forms import Kind
-from escalate._tables.reading.source import BATCH_BYTES, SAMPLE_ROWS, Batch, RowSource, Slab
+from escalate._tables.reading.source import BATCH_BYTES, SAMPLE_ROWS, SLAB_ROWS, Batch, RowSource, Slab
 
-_SLAB_CELLS = 1_000_000
+_SLAB_BYTES = 2 * BATCH_BYTES
 _FIRST_ROW = 2  # As in a spreadsheet, below the names.
 
 
@@ -30,7 +30,7 @@ class TypedSlab(Slab):
         return list(self.numbers) if places is None else [self.numbers[at] for at in places], rows
 
     def columns(self, places: Collection[int]) -> dict[int, pl.Series]:
-        return {at: self._frame.to_series(at) for at in places}
+        return {at: self._frame.to_series(at).alias("") for at in places}
 
 
 class Parquet(RowSource):
@@ -52,8 +52,10 @@ class Parquet(RowSource):
         return True
 
     def parts(self, size: int, *, is_aligned: bool = False) -> Iterator[Slab]:
-        number, rows = _FIRST_ROW, max(size, _SLAB_CELLS // max(10, len(self.header)))
         with _reading(self.name):
+            first = self._scan.head(SAMPLE_ROWS).collect()
+            fitting = int(_SLAB_BYTES * first.height / max(1, first.estimated_size()))
+            number, rows = _FIRST_ROW, max(1, min(fitting, SLAB_ROWS))
             for frame in self._scan.collect_batches(chunk_size=rows) if self.count else ():
                 yield TypedSlab(frame, range(number, number + frame.height), self.name)
                 number += frame.height
@@ -75,7 +77,13 @@ class Parquet(RowSource):
         places = pl.Series(list(numbers), dtype=pl.Int64) - _FIRST_ROW
         first, last = min(places, default=0), max(places, default=0)
         with _reading(self.name):
-            return self._scan.select(pl.nth(at)).slice(first, last - first + 1).collect().to_series()[places - first]
+            return (
+                self._scan.select(pl.nth(at))
+                .slice(first, last - first + 1)
+                .collect()
+                .to_series()
+                .alias("")[places - first]
+            )
 
     def extra(self) -> str | None:
         return "its metadata"

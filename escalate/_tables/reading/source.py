@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 BATCH_ROWS = 10_000  # One job of the sandbox.
 BATCH_BYTES = 4 * 1024 * 1024  # Of the file. In memory, and while it is written, a batch takes several times that.
+SLAB_ROWS = 60_000
 SAMPLE_ROWS = 200
 CELL_CHARACTERS = 1024 * 1024
 _BATCH_CELLS = 300_000
@@ -52,12 +53,15 @@ class Slab(ABC):
     @abstractmethod
     def columns(self, places: Collection[int]) -> "dict[int, Series]": ...
 
-    def batches(self, size: int) -> Iterator[Batch]:
+    def pieces(self, size: int) -> "Iterator[Slab]":
         rest = self
-        while rest.numbers:
-            count = len(rest.numbers)
-            yield rest.part(0, min(size, count)).batch()
-            rest = rest.part(min(size, count), count)
+        while (count := len(rest.numbers)) > size:
+            yield rest.part(0, size)
+            rest = rest.part(size, count)
+        yield rest
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        return (piece.batch() for piece in self.pieces(size) if piece.numbers)
 
 
 def gathered(rows: Iterable[tuple[int, Any, int]], most_rows: int, most_bytes: int) -> Iterator[Chunk]:

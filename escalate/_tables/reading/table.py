@@ -16,7 +16,7 @@ from escalate._tables.reading.converting import Converter
 from escalate._tables.reading.expectations import fitted
 from escalate._tables.reading.forms import Kind
 from escalate._tables.reading.origin import Origin
-from escalate._tables.reading.source import Batch, RowSource, Slab
+from escalate._tables.reading.source import SLAB_ROWS, Batch, RowSource, Slab
 from escalate._tables.reading.tally import DATES, Tally
 from escalate._tables.reading.time_columns import judge_times
 from escalate._tables.reading.verdicts import Doubt, Verdict, text_option
@@ -185,7 +185,7 @@ class Table:
     def parts(self, survey: Survey) -> Iterator[Block | Slab]:
         """The same, but with slabs where the file has them."""
         for part in self._counted(survey, self._source.parts(self._source.batch_rows)):
-            yield part if isinstance(part, Slab) else self.block(survey, part)
+            yield from part.pieces(SLAB_ROWS) if isinstance(part, Slab) else [self.block(survey, part)]
 
     def blocks_of(self, survey: Survey, slab: Slab) -> Iterator[Block]:
         return (self.block(survey, batch) for batch in slab.batches(self._source.batch_rows))

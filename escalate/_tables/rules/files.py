@@ -12,7 +12,7 @@ from escalate._tables.errors import TableError, quoted
 from escalate._tables.formulas.files import RULES, SHARED_TABLES, formulas_in, named_file, read_setting
 from escalate._tables.formulas.toml import SETTINGS, File, look_up
 from escalate._tables.options import ReadOptions
-from escalate._tables.rules.sheets import SUFFIXES, read_table
+from escalate._tables.rules.sheets import is_table, read_table
 from escalate._tables.rules.sources import Case, Rules, RuleSource, StepSource, TableSource
 from exprlang import LimitExceeded
 from exprlang._bridge.decisions import define
@@ -43,7 +43,7 @@ def load_rules(
     """
     usual = usual or ReadOptions()
     reading = ReadOptions(decimal_mark=usual.decimal_mark, dates=usual.dates)
-    if path.suffix.lower() in SUFFIXES:
+    if is_table(path):
         return Rules(Formulas(), [StepSource(key=(), table=read_table(path, reading, {}))])
     file = File(path)
     if or_formulas and file.content.keys().isdisjoint(RULES):

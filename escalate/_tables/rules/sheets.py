@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from escalate._tables.errors import TableError, quoted
-from escalate._tables.options import ReadOptions
+from escalate._tables.options import Format, ReadOptions, format_of
 from escalate._tables.reading.grid import Grid
 from escalate._tables.reading.margins import Numbered, extent, filled, is_blank, is_remark
 from escalate._tables.reading.opening import open_source
@@ -89,11 +89,18 @@ def _policy_in(rows: Sequence[Numbered]) -> Iterator[tuple[int, str]]:
                 yield number, following.lower()
 
 
+def is_table(path: Path) -> bool:
+    return format_of(path) in (Format.CSV, Format.TSV, Format.XLSX, Format.PARQUET) or path.suffix.lower() in SUFFIXES
+
+
 def _find(path: Path, options: ReadOptions, stack: ExitStack) -> tuple[Grid, list[Numbered], Numbered]:
     """The first sheet that has a header, with the rows above that."""
     grid, _ = stack.enter_context(open_source(path, options))
     if not isinstance(grid, Grid):
-        raise TableError(f"{path} is JSON, and no decision table", "save the table as CSV or xlsx")
+        raise TableError(
+            f"{path} is {'Parquet' if grid.format is Format.PARQUET else 'JSON'}, and no decision table",
+            "save the table as CSV or xlsx",
+        )
     others = grid.titles[:_MOST_SHEETS] if isinstance(grid, Workbook) and options.sheet is None else []
     for title in (None, *others):
         if title is not None:

@@ -54,7 +54,7 @@ def write_delimited(
         else:
             from escalate._tables.columnar.lines import lines_of
 
-            stream.write(lines_of(block, layout, dialect))
+            stream.writelines(lines_of(block, layout, dialect))
 
 
 class _Dialect:

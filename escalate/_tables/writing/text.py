@@ -17,6 +17,8 @@ def cell_text(value: object) -> str:
         return json_text(value, space=" ")
     if isinstance(value, Decimal):
         return decimal_text(value)
+    if isinstance(value, bytes):
+        return value.hex()
     if isinstance(value, timedelta) and value < timedelta(0) and value != timedelta.min:
         return f"-{-value}"  # Python would write an hour ago as "-1 day, 23:00:00".
     return value.isoformat() if isinstance(value, date | time) else str(value)

@@ -10,22 +10,23 @@ from typing import Any
 
 import polars as pl
 
-from exprlang._backends.columns.masks import Mask, both, count, nowhere
+from exprlang._backends.columns.masks import Mask, both, count, nowhere, without
 from exprlang._backends.columns.parts import (
     DAY,
     DTYPES,
     FIRST_DAY,
     LARGEST_INT,
     LAST_DAY,
+    MOST_PLACES,
     Column,
     Part,
     Vector,
     constant,
+    covered,
     kind_of,
     of,
     physical,
     restricted,
-    scale_of,
 )
 from exprlang._core.errors import FormulaError
 from exprlang._core.errors.faults import Fault
@@ -56,6 +57,7 @@ def kind_for(dtype: pl.DataType) -> type | None:
 
 
 def from_series(series: pl.Series) -> list[Part]:
+    series = series.alias("")  # Polars would read some names as patterns.
     if (kind := kind_for(series.dtype)) is NoneType:
         return [constant(None)]
     blanks = [constant(None, series.is_null())] if series.null_count() else []
@@ -93,12 +95,14 @@ def from_cells(cells: Sequence[Any], *, is_plain: bool = True) -> list[Part]:
     if len(filled := kinds - {NoneType}) == 1 and (kind := filled.pop()) in (bool, int, float, str, date):
         with suppress(OverflowError, TypeError, UnicodeError):  # A wide int, or half of a character.
             return from_series(pl.Series(cells, dtype=LOGICAL.get(kind, DTYPES[kind])))
+    parts: list[Part] = []
+    if Decimal in kinds:
+        texts = pl.Series([str(cell) if type(cell) is Decimal else None for cell in cells], dtype=pl.String)
+        parts += decimals_in(texts)
     places: dict[tuple[type, Any], list[int]] = defaultdict(list)
-    for place, cell in enumerate(cells):
-        kind = kind_of(cell)
-        is_error = kind is Fault or kind is FormulaError
-        places[kind, scale_of(cell) if kind is Decimal else is_error and (type(cell), cell.code)].append(place)
-    parts = []
+    for place in without(None, covered(parts, len(cells)), len(cells)).arg_true().to_list():
+        kind = object if type(cell := cells[place]) is Decimal else kind_of(cell)
+        places[kind, (kind is Fault or kind is FormulaError) and (type(cell), cell.code)].append(place)
     for (kind, _), own in places.items():
         where = None if len(own) == len(cells) else nowhere(len(cells)).scatter(own, True)
         if kind is object and is_plain:
@@ -107,10 +111,20 @@ def from_cells(cells: Sequence[Any], *, is_plain: bool = True) -> list[Part]:
             held: list[Any] = [None] * len(cells)
             for place in own:
                 held[place] = physical(cells[place])
-            parts.append(of(kind, pl.Series(held, dtype=DTYPES[kind]), where, constant(cells[own[0]]).scale))
+            parts.append(of(kind, pl.Series(held, dtype=DTYPES[kind]), where))
         elif kind is NoneType or is_plain:
             parts.append(constant(cells[own[0]], where))
     return parts
+
+
+def decimals_in(texts: pl.Series) -> list[Part]:
+    """For numbers in figures. It leaves out those that are long, have an exponent or are a negative zero."""
+    units, lengths = texts.str.replace(".", "", literal=True).cast(pl.Int64, strict=False), texts.str.len_bytes()
+    fits = ((lengths <= MOST_PLACES) & units.is_not_null() & ((units != 0) | ~texts.str.starts_with("-"))).fill_null(
+        False
+    )
+    places = (lengths - texts.str.find(".", literal=True) - 1).fill_null(0)
+    return [of(Decimal, units, both(fits, places == each), each) for each in places.filter(fits).unique().sort()]
 
 
 def values_of(part: Part, series: pl.Series) -> list[Any]:

@@ -37,7 +37,7 @@ def collation_key(text: str) -> tuple[str, int, str]:
 
 def compare(left: Any, right: Any) -> int:
     """Below, at or above zero. A blank counts as the other side's 0, "" or FALSE."""
-    left, right = _beside(left, right), _beside(right, left)
+    left, right = beside(left, right), beside(right, left)
     group = rank(left)
     if group != rank(right):
         return group - rank(right)
@@ -66,7 +66,8 @@ def same_to_15_digits(number: float) -> tuple[float, float]:
     return edge(-math.inf), edge(math.inf)
 
 
-def _beside(cell: Any, other: Any) -> Any:
+def beside(cell: Any, other: Any) -> Any:
+    """What a cell counts as when it is compared with the other."""
     if cell is None:
         return "" if type(other) is str else False if type(other) is bool else 0
     if type(cell) is str and isinstance(other, date) and _ISO_DATE.fullmatch(cell):

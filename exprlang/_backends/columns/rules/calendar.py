@@ -1,10 +1,11 @@
 """The parts of dates and datetimes."""
 
+import re
 from datetime import date, datetime
 
 import polars as pl
 
-from exprlang._backends.columns.parts import DAY, FIRST_DAY, LAST_DAY, Part, of
+from exprlang._backends.columns.parts import DAY, FIRST_DAY, LAST_DAY, Column, Part, of, restricted
 from exprlang._backends.columns.rules import require
 
 DAYS = (date, datetime)
@@ -21,6 +22,22 @@ def days_of(moment: Part) -> pl.Series:
 
 def as_dates(moment: Part) -> pl.Series:
     return days_of(moment).clip(FIRST_DAY, LAST_DAY).cast(pl.Date)
+
+
+def as_days(column: Column) -> list[Part]:
+    """For what reads only the day of a datetime. The last second of a day may be rounded into the next, so it stays."""
+    parts = []
+    for part in column:
+        if part.kind is datetime and part.vector:
+            is_late = part.raw % DAY >= DAY - SECOND
+            parts += restricted([of(date, days_of(part), ~is_late), part.at(None).only(is_late)], part.where)
+        else:
+            parts.append(part)
+    return parts
+
+
+def layout_is(layout: Column, pattern: str) -> bool:
+    return all(part.is_constant and part.kind is str and re.fullmatch(pattern, part.value) for part in layout)
 
 
 def part_of(moment: Part, name: str) -> Part:

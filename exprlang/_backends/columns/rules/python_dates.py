@@ -27,11 +27,9 @@ def _date(site: Site, first: Part, *others: Part) -> Part:
     return of(date, days_of(first))
 
 
-@rule("python", "isoformat strftime_method")
-def _as_text(site: Site, moment: Part, layout: Part | None = None) -> Part:
+@rule("python", "isoformat")
+def _as_text(site: Site, moment: Part) -> Part:
     require(moment.kind is date)
-    if layout is not None:
-        raise ByValue
     return printed(moment)
 
 

@@ -2,8 +2,7 @@
 
 import operator as op
 import re
-from collections.abc import Iterable
-from datetime import date
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import reduce
 from types import NoneType
@@ -11,8 +10,9 @@ from types import NoneType
 import polars as pl
 
 from exprlang._backends.columns.masks import Mask, both
-from exprlang._backends.columns.parts import Part, of
+from exprlang._backends.columns.parts import Column, Part, of
 from exprlang._backends.columns.rules import ByValue, Site, Unfit, fixed, require, rule
+from exprlang._backends.columns.rules.calendar import DAYS, as_days, layout_is
 from exprlang._backends.columns.rules.numbers import (
     MOST_EXACT,
     as_float,
@@ -62,11 +62,22 @@ def _str(site: Site, value: Part, conversion: Part | None = None) -> Part:
     return printed(value)
 
 
-@rule("python", "format")
+def _by_day(site: Site, arguments: Sequence[Column]) -> Sequence[Column]:
+    value, layout = arguments
+    return [as_days(value) if layout_is(layout, "(?:%[YymdbBaAjGVu]|[-/., ])+") else value, layout]
+
+
+@rule("python", "strftime_method", simplify=_by_day)
+def _strftime(site: Site, moment: Part, layout: Part) -> Part:
+    require(moment.kind in DAYS)
+    raise ByValue
+
+
+@rule("python", "format", simplify=_by_day)
 def _format(site: Site, value: Part, spec: Part) -> Part:
     if not fixed(spec, str):
         return printed(value)
-    if value.kind is date:
+    if value.kind in DAYS:
         raise ByValue
     if not (found := _NUMBER_FORMAT.fullmatch(spec.value)) or value.kind not in (int, float, Decimal):
         raise Unfit

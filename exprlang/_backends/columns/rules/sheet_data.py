@@ -26,7 +26,7 @@ def _between_keys(site: Site, arguments: Sequence[Column]) -> Sequence[Column]:
     sought, searched, *_ = arguments
     modes = arguments[_MATCH_MODES.get(site.function.id, len(arguments)) :][:1]
     is_by_order = all(part.is_constant and part.value in (0, 1, -1) for mode in modes for part in mode)
-    if not is_by_order or len(searched) != 1 or not searched[0].is_constant or type(searched[0].value) is not list:
+    if not is_by_order or len(searched) != 1 or not searched[0].is_constant or type(searched[0].value) not in ARRAYS:
         return arguments
     if not any(part.kind in (int, float) and part.vector for part in sought) or len(searched[0].value) > site.rows:
         return arguments

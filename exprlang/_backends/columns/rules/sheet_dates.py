@@ -1,13 +1,19 @@
 """A spreadsheet's dates."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 
-from exprlang._backends.columns.parts import DAY, Part, of
+from exprlang._backends.columns.parts import DAY, Column, Part, of
 from exprlang._backends.columns.rules import ByValue, Site, by_value, cells, require, rule
-from exprlang._backends.columns.rules.calendar import SECOND, part_of
+from exprlang._backends.columns.rules.calendar import SECOND, as_days, part_of
 
-rule("sheet", "DATE EDATE EOMONTH WEEKNUM ISOWEEKNUM", takes_faults=True)(by_value)
+
+def _by_day(site: Site, arguments: Sequence[Column]) -> Sequence[Column]:
+    return [as_days(arguments[0]), *arguments[1:]]
+
+
+rule("sheet", "DATE", takes_faults=True)(by_value)
+rule("sheet", "EDATE EOMONTH WEEKNUM ISOWEEKNUM", takes_faults=True, simplify=_by_day)(by_value)
 
 
 def _day(cell: Part) -> Iterable[Part]:

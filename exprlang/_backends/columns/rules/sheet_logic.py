@@ -16,7 +16,7 @@ from exprlang._backends.columns.rules.texts import recased, short_rows
 from exprlang._core.errors.faults import Fault
 from exprlang._core.tree import SELECTOR
 from exprlang._library.sheet.coercion import significant, to_decimal
-from exprlang._library.sheet.ordering import same_to_15_digits
+from exprlang._library.sheet.ordering import beside, same_to_15_digits
 
 _NUMBERS = (int, float, Decimal, date, datetime)
 _MIRRORED: dict[Operation, Operation] = {op.lt: op.gt, op.gt: op.lt, op.le: op.ge, op.ge: op.le}
@@ -36,8 +36,12 @@ def _compare(site: Site, left: Part, right: Part) -> Part:
     operation = COMPARISONS[site.function.id.partition(".")[2]]
     if left.is_constant:
         left, right, operation = right, left, _MIRRORED.get(operation, operation)
+    if right.kind is NoneType and left.kind is str and operation in (op.eq, op.ne):
+        return of(bool, operation(left.raw, ""), short_rows(left, left, site.rows))  # The text is weighed whole.
     if right.kind is NoneType:
         right = constant(_BLANKS.get(left.kind, 0))
+    elif right.is_constant and right.kind is str and left.kind in (date, datetime):
+        require(len(right.value) < 64 and (right := constant(beside(right.value, date.min))).kind is not object)
     kinds = {left.kind, right.kind}
     if kinds == {str}:
         require(operation in (op.eq, op.ne))
@@ -49,7 +53,9 @@ def _compare(site: Site, left: Part, right: Part) -> Part:
         return (
             _compare_exactly(operation, left, right) if Decimal in kinds else _compare_numbers(operation, left, right)
         )
-    if kinds & {date, datetime} and str in kinds:  # The text may be a date.
+    if (
+        kinds & {date, datetime} and str in kinds and not (right.is_constant and right.kind is str)
+    ):  # The text may be a date.
         raise ByValue
     ranks = [2 if each.kind is bool else 1 if each.kind is str else 0 for each in (left, right)]
     require(kinds <= {*_NUMBERS, str, bool})

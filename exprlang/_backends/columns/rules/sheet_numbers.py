@@ -167,6 +167,8 @@ def _sqrt(site: Site, number: Part) -> Iterable[Part]:
 def _mod(site: Site, number: Part, divisor: Part) -> Iterable[Part]:
     """Polars has no exact remainder of floats, so only of whole ones."""
     require(number.kind is divisor.kind is float)
+    if divisor.value == 1:
+        return [of(float, chosen(number.raw == 0, 0.0, number.raw - number.raw.floor()), below(number, 1e12))]
     a, b = number.series(site.rows), divisor.series(site.rows)
     where = (a.floor() == a) & (b.floor() == b) & (a.abs() < 1e12) & (b.abs() < 1e12) & (b != 0)
     rest = a.cast(pl.Int64, strict=False) % b.cast(pl.Int64, strict=False)

@@ -1,12 +1,13 @@
 """A spreadsheet's text functions."""
 
-from collections.abc import Iterable
-from datetime import date
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
 from typing import Any
 
 from exprlang._backends.columns.masks import both
-from exprlang._backends.columns.parts import Part, constant, fault, of
+from exprlang._backends.columns.parts import Column, Part, constant, fault, of
 from exprlang._backends.columns.rules import ByValue, Site, cells, fixed, require, rule
+from exprlang._backends.columns.rules.calendar import as_days, layout_is
 from exprlang._backends.columns.rules.texts import ascii_rows, joined, length, position, recased, replaced
 from exprlang._core.errors.faults import VALUE
 from exprlang._library.sheet.coercion import LONGEST_TEXT
@@ -76,7 +77,12 @@ def _find(site: Site, sought: Part, text: Part) -> Iterable[Part]:
     return [of(int, at + 1, both(where, at >= 0)), fault(VALUE, both(where, at < 0))]
 
 
-@rule("sheet", "TEXT", takes_faults=True)
+def _by_day(site: Site, arguments: Sequence[Column]) -> Sequence[Column]:
+    value, layout = arguments
+    return [as_days(value) if layout_is(layout, "[ymd][-/., ymd]*") else value, layout]
+
+
+@rule("sheet", "TEXT", takes_faults=True, simplify=_by_day)
 def _text(site: Site, value: Part, layout: Part) -> Part:
-    require(value.kind is date)
+    require(value.kind is date or value.kind is datetime)
     raise ByValue

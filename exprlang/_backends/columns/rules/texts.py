@@ -14,7 +14,7 @@ from exprlang._backends.columns.rules.numbers import chosen
 _RISKY_CASE = r"[^\x00-\u017f\u0386-\u03ce\u0400-\u045f\u2000-\u20bf\u3000-\u30ff\u4e00-\u9fff]|[Σ\u0390\u03b0ßİŉ]"
 _RISKY_FOLD = _RISKY_CASE + "|[µſς]"
 _MOST_PIECES = 64
-_SHORT = 1024
+_SHORT = 256
 SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
