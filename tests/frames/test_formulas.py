@@ -156,6 +156,10 @@ def test_nan_is_a_blank_only_in_pandas(make):
     assert set(cells_of(column)) == {make is pd.DataFrame}
 
 
+def test_a_list_finds_its_own_nan():
+    assert exprlang.compile("x in [x]").evaluate_frame(pl.DataFrame({"x": [math.nan, 1.0] * ROWS})).all()
+
+
 def test_a_column_made_of_one_literal_is_no_reciprocal():
     frame = pl.DataFrame({"x": [n / 7 for n in range(ROWS)]}).with_columns(y=pl.lit(100.0))
     check_formula(exprlang.compile("x / y"), frame)

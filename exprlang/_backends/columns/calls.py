@@ -8,7 +8,7 @@ from typing import Any
 
 from exprlang._backends.columns.conversion import from_cells
 from exprlang._backends.columns.distinct import combinations, distinct_values
-from exprlang._backends.columns.masks import Mask, count, either
+from exprlang._backends.columns.masks import Mask, both, count, either, is_empty
 from exprlang._backends.columns.parts import Column, Joined, Part, constant, failure, merged, placed, restricted
 from exprlang._backends.columns.rules import LONGEST_TEXT, ByValue, Make, Rule, Site, Unfit, require, rule_for
 from exprlang._core.budget import Budget
@@ -136,8 +136,11 @@ def _by_value(site: Site, arguments: Sequence[Column], where: Mask, tab: Tab, *,
             outcome = trial.outcome([part.value for part in parts], is_kept_once=True)
             yield from [constant(outcome, mask)] if outcome is not _UNSURE else []
             continue
+        for part in parts:
+            if part.vector and not part.is_finite:  # A list finds NaN by its identity, which a series loses.
+                mask = both(mask, part.raw.is_not_nan())
         most = _FEW_VALUES + count(mask, site.rows) // (_ROWS_A_DECLARED_VALUE if is_declared else _ROWS_A_VALUE)
-        if site.rows and (found := distinct_values(parts, mask, site.rows, most)):
+        if site.rows and not is_empty(mask) and (found := distinct_values(parts, mask, site.rows, most)):
             outcomes = list(map(trial.outcome, found[0]))
             results = from_cells(outcomes)
             if any(each is _UNSURE for each in outcomes):
