@@ -1,6 +1,8 @@
 """The `exprlang` command."""
 
+import atexit
 import errno
+import gc
 import importlib
 import io
 import os
@@ -35,6 +37,7 @@ _COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Collecting every module on the way out takes longer than a small job.
     _fill_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

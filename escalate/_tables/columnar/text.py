@@ -97,7 +97,7 @@ class Cutter:
         self._clean = rf"\A(?:{quoted}(?:{mark}{quoted}){{{others}}}\r?\n)+\z"
         own = escaped(header[0].strip('\ufeff" '))
         self._suspect = rf'^#|(?i:total|summe)|^[{SPACE}]*$|^[" ]*{own}[" ]*$'
-        self._suspect_if_bare = "(?i:total|summe)" + f"|{own}" * bool(own)
+        self._suspects_if_bare = ["(?i-u:total|summe)", *[own] * bool(own)]
 
     def __call__(self, text: str, number: int) -> Slab | None:
         data, key = text.encode(errors="replace"), (number, len(text))
@@ -113,7 +113,7 @@ class Cutter:
             return None
         whole = pl.Series([data]).cast(pl.String)
         is_bare = whole.str.contains(self._bare)[0]
-        if is_bare and not whole.str.contains(self._suspect_if_bare)[0]:
+        if is_bare and not any(whole.str.contains(each)[0] for each in self._suspects_if_bare):
             return True
         if not is_bare and not whole.str.contains(self._clean)[0]:
             return None

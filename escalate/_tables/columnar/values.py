@@ -25,6 +25,8 @@ from exprlang._bridge.columns import (
 )
 from exprlang._bridge.values import Failed
 
+_SAMPLE_ROWS = 400
+
 
 def source_of(converter: Converter, numbers: range, cells: pl.Series) -> Source:
     if converter.is_typed:
@@ -35,14 +37,18 @@ def source_of(converter: Converter, numbers: range, cells: pl.Series) -> Source:
         return found
     odd = None
     if converter.verdict.kind is Kind.TEXT:
-        odd = ~cells.str.contains(TIDY_TEXT)
-        odd |= cells.is_in(list(converter.verdict.blanks)) if converter.verdict.blanks else False
-        if not odd.any():
+        has_few = cells.head(_SAMPLE_ROWS).n_unique() * 4 < _SAMPLE_ROWS
+        if (has_few and not _untidy(converter, cells.unique()).any()) or not (odd := _untidy(converter, cells)).any():
             return Held(cells)
     different = distinct([cells if odd is None else cells.filter(odd)])
     assert different
     others = _converted(converter, numbers, different.rows.to_series().to_list(), different.codes, odd)
     return others if odd is None else others.beside(of(str, cells, ~odd))
+
+
+def _untidy(converter: Converter, cells: pl.Series) -> pl.Series:
+    odd, blanks = ~cells.str.contains(TIDY_TEXT), converter.verdict.blanks
+    return odd | cells.is_in(list(blanks)) if blanks else odd
 
 
 def _converted(converter: Converter, numbers: range, cells: list[Any], codes: pl.Series, where: Mask) -> Computed:
