@@ -34,6 +34,7 @@ STYLES = [
     {"price": lambda r: f"{r.randrange(100)}%", "qty": lambda r: r.choice(["1", "2", "", "NA", "-"])},
     {"price": lambda r: r.choice(["1e3", "2.5E-7", "1e22", "0.00001", "-0.0", "12", "1.10", ""])},
     {"day": lambda r: f"{r.randint(1, 12)}/{r.randint(1, 13)}/2025"},
+    {"name": lambda r: r.choice(["a", "b c"]), "price": lambda r: f"{r.uniform(0, 9):.2f}"},
     {"day": lambda r: f"2025-01-{r.randint(1, 28):02} {r.randrange(24):02}:30:00"},
     {"id": lambda r: f"{r.randrange(10**5):05}", "qty": lambda r: str(r.choice([1, 2**62, 3, 10**14]))},
     {
@@ -175,6 +176,36 @@ def test_a_clean_file_is_surveyed_and_computed_over_columns(both_ways, tmp_path,
     by_rows, over_columns = both_ways("run", path, "--field", "double", "price * 2")
     assert over_columns == by_rows
     assert min(len(surveyed), both_ways.tally["rows over columns"]) > 28_000
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1,-a",
+        "-a,1",
+        "1, =a",
+        " =a,1",
+        ",",
+        " , ",
+        "1,@a",
+        "# a,1",
+        "1,a\rb",
+        "1\r,2",
+        "1",
+        "1,2,",
+        "id,qty",
+        "Total,5",
+    ],
+)
+def test_one_odd_line_among_plain_ones(both_ways, tmp_path, line, end):
+    for before in 300, 1000:
+        (tmp_path / "t.csv").write_bytes(
+            end.join(["id,qty", *["10,20"] * before, line, *["10,20"] * 1000, ""]).encode()
+        )
+        by_rows, over_columns = both_ways("run", tmp_path / "t.csv", "--field", "a", "=ISBLANK(qty)")
+        assert over_columns == by_rows
+    assert both_ways.tally["rows over columns"]
 
 
 def test_a_file_is_replaced_or_kept_as_by_rows(both_ways, tmp_path):

@@ -10,6 +10,7 @@ import polars as pl
 
 from escalate._tables.columnar.computing import Columns
 from escalate._tables.columnar.text import SPACE, TRIGGERS, TextSlab, escaped
+from escalate._tables.columnar.values import representatives
 from escalate._tables.writing.layout import Layout
 from exprlang import FormulaError
 from exprlang._bridge.columns import Held, Mask, Source, both, distinct, either, printed, without
@@ -56,7 +57,7 @@ def lines_of(block: Columns, layout: Layout, dialect: Dialect) -> Iterator[str]:
     # Cells share their text until they are joined, and then a slab's may be large.
     size = sum(int(each.str.len_bytes().cast(pl.Int64).sum()) for each in frame.get_columns())
     for piece in frame.iter_slices(max(1, frame.height * _MOST_BYTES // max(1, size))):
-        yield piece.select(lines.str.join("\n")).item() + "\n"
+        yield from (piece.select(lines.str.join("\n")).item(), "\n")
 
 
 def _texts(source: Source, rows: int, where: Mask, dialect: Dialect, write: _Write) -> pl.Series:
@@ -85,7 +86,10 @@ def _texts(source: Source, rows: int, where: Mask, dialect: Dialect, write: _Wri
 
 
 def _guarded(texts: pl.Series, where: Mask, dialect: Dialect, write: _Write) -> pl.Series:
-    suspect = both(where, texts.str.contains(rf'^[{SPACE}]*[{TRIGGERS}]|^\t|["\r\n{escaped(dialect.delimiter)}]'))
+    pattern = rf'^[{SPACE}]*[{TRIGGERS}]|^\t|["\r\n{escaped(dialect.delimiter)}]'
+    if not representatives(texts).str.contains(pattern).any():
+        return texts
+    suspect = both(where, texts.str.contains(pattern))
     if suspect is None or not suspect.any() or not (found := distinct([texts.filter(suspect)])):
         return texts
     return _replaced(texts, suspect, pl.Series(write(found.rows.to_series().to_list())).gather(found.codes))

@@ -95,6 +95,8 @@ class Cutter:
         quoted = rf'(?:{plain}*|"(?:[^{_NOT_IN_A_SLAB}]|"")*")'
         self._bare = rf"\A(?:{first}(?:{mark}{bare}){{{others}}}\r?\n)+\z"
         self._clean = rf"\A(?:{quoted}(?:{mark}{quoted}){{{others}}}\r?\n)+\z"
+        self._marks = delimiter.encode() * others
+        self._ordinary = bytes(set(range(0x20, 0x7F)).difference(f'"#=+@{delimiter}'.encode()))
         own = escaped(header[0].strip('\ufeff" '))
         self._suspect = rf'^#|(?i:total|summe)|^[{SPACE}]*$|^[" ]*{own}[" ]*$'
         self._suspects_if_bare = ["(?i-u:total|summe)", *[own] * bool(own)]
@@ -102,17 +104,27 @@ class Cutter:
     def __call__(self, text: str, number: int) -> Slab | None:
         data, key = text.encode(errors="replace"), (number, len(text))
         if key not in self._known:
-            count = data.count(b"\n")
-            self._known[key] = count, self._judge(text, data, range(number, number + count))
+            marks = data.translate(None, self._ordinary)
+            count = marks.count(b"\n")
+            is_even = marks in ((self._marks + end) * count for end in (b"\n", b"\r\n")) and data.endswith(b"\n")
+            self._known[key] = count, self._judge(text, data, range(number, number + count), is_even)
         count, is_bare = self._known[key]
         return None if is_bare is None else TextSlab(data, range(number, number + count), self, is_bare)
 
-    def _judge(self, text: str, data: bytes, numbers: range) -> bool | None:
-        """Whether it is bare, or None if it is no slab."""
+    def _has_odd_start(self, data: bytes, whole: pl.Series) -> bool:
+        mark = escaped(self.delimiter)
+        is_torn = b"\r" in data and data.count(b"\r\n") != data.count(b"\r")
+        return (
+            is_torn or chr(data[0]) in f" -{self.delimiter}" or bool(whole.str.contains(rf"[{mark}\n][ -]|\n{mark}")[0])
+        )
+
+    def _judge(self, text: str, data: bytes, numbers: range, is_even: bool) -> bool | None:
+        """Whether it is bare, or None if it is no slab. Even lines have only ordinary bytes in their cells."""
         if not text.isascii() and data.decode() != text:  # Half of a character.
             return None
         whole = pl.Series([data]).cast(pl.String)
-        is_bare = whole.str.contains(self._bare)[0]
+        # The pattern says it all, but takes thrice as long as these two looks.
+        is_bare = (is_even and not self._has_odd_start(data, whole)) or whole.str.contains(self._bare)[0]
         if is_bare and not any(whole.str.contains(each)[0] for each in self._suspects_if_bare):
             return True
         if not is_bare and not whole.str.contains(self._clean)[0]:

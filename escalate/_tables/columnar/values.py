@@ -37,13 +37,18 @@ def source_of(converter: Converter, numbers: range, cells: pl.Series) -> Source:
         return found
     odd = None
     if converter.verdict.kind is Kind.TEXT:
-        has_few = cells.head(_SAMPLE_ROWS).n_unique() * 4 < _SAMPLE_ROWS
-        if (has_few and not _untidy(converter, cells.unique()).any()) or not (odd := _untidy(converter, cells)).any():
+        if not _untidy(converter, representatives(cells)).any():
             return Held(cells)
+        odd = _untidy(converter, cells)
     different = distinct([cells if odd is None else cells.filter(odd)])
     assert different
     others = _converted(converter, numbers, different.rows.to_series().to_list(), different.codes, odd)
     return others if odd is None else others.beside(of(str, cells, ~odd))
+
+
+def representatives(texts: pl.Series) -> pl.Series:
+    """Each text at least once. Where few differ, finding those is quicker than matching all."""
+    return texts.unique() if texts.head(_SAMPLE_ROWS).n_unique() * 4 < _SAMPLE_ROWS else texts
 
 
 def _untidy(converter: Converter, cells: pl.Series) -> pl.Series:

@@ -10,7 +10,7 @@ Cut = Callable[[str, int], Slab | None]
 """Gets some lines and the number of the first. Gives None unless they are plainly clean."""
 
 LEAST_CHARACTERS = 16 * 1024
-MOST_CHARACTERS = 2 * 1024 * 1024
+MOST_CHARACTERS = 4 * 1024 * 1024
 _FACTOR = 16
 
 
@@ -19,7 +19,7 @@ class Feed:
         self._stream, self._size = stream, LEAST_CHARACTERS
         self._returned = io.StringIO(newline="")
         # Once glibc has freed so large a block it keeps smaller ones, and each slab need not get its pages anew.
-        bytes(8 * MOST_CHARACTERS)
+        bytes(6 * MOST_CHARACTERS)
 
     def take(self) -> str:
         text = self._returned.read(self._size)

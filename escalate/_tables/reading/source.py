@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 BATCH_ROWS = 10_000  # One job of the sandbox.
 BATCH_BYTES = 4 * 1024 * 1024  # Of the file. In memory, and while it is written, a batch takes several times that.
-SLAB_ROWS = 60_000
+SLAB_ROWS = 100_000
 SAMPLE_ROWS = 200
 CELL_CHARACTERS = 1024 * 1024
 _BATCH_CELLS = 300_000

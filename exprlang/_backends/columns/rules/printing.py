@@ -24,6 +24,8 @@ def printed(part: Part) -> Part:
     if part.kind is bool:
         return of(str, chosen(series, "True", pl.Series(["False"]).new_from_index(0, len(series))))
     if part.kind is float:
+        if part.is_finite and part.bounds[0] >= 1e-4 and part.bounds[1] < 1e15:
+            return of(str, series.cast(pl.String))
         size = series.abs()  # Polars writes an exponent in another way.
         return of(str, series.cast(pl.String), (size < 1e15) & ((size >= 1e-4) | (size == 0)))
     if part.kind is Decimal:
