@@ -97,6 +97,11 @@ class Formula(ABC):
 
         return reach_of(self._flow())
 
+    @cached_property
+    def _can_be_repeated(self) -> bool:
+        """Whether evaluating it again is harmless and cheap: it calls no host function and starts no guest."""
+        return self._program is not None and not any(isinstance(node, HostCall) for node in walk(self._program.root))
+
     def _flow(self) -> Node:
         """A tree that shows every use of the row's data."""
         return self._tree
@@ -204,6 +209,4 @@ class FastFormula(Formula):
         try:
             return self.evaluate(row)
         finally:
-            if self._may_be_brief is None:
-                nodes = walk(self._accelerator.program.root)
-                self._may_be_brief = not any(isinstance(node, HostCall) for node in nodes)
+            self._may_be_brief = self._can_be_repeated

@@ -1,11 +1,12 @@
 """Formulas over columns. Importing this needs Polars."""
 
-from exprlang._backends.columns.conversion import decimals_in, from_cells, from_series, to_cells
+from exprlang._backends.columns.conversion import decimals_in, from_cells, from_series
 from exprlang._backends.columns.distinct import distinct
 from exprlang._backends.columns.masks import Mask, both, count, either, nowhere, positions, without
 from exprlang._backends.columns.parts import Column, Part, constant, covered, of, placed, restricted, taken
+from exprlang._backends.columns.rules.numbers import MOST_EXACT
 from exprlang._backends.columns.rules.printing import printed
-from exprlang._frames.dtypes import NoType, series_from_cells, series_of, values_in
+from exprlang._frames.dtypes import DIGITS, NoType, cells_of, series_from_cells, series_of
 from exprlang._frames.scope import Scope, TooLarge
 from exprlang._frames.sources import Computed, Held, Source
 from exprlang._sets.frames.fields import add_fields

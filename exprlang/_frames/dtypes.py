@@ -27,18 +27,18 @@ class NoType(Exception):
     pass
 
 
-def values_in(slices: Slices) -> Slices:
+def _values_in(slices: Slices) -> Slices:
     return [([part for part in column if part.kind not in (NoneType, FormulaError)], rows) for column, rows in slices]
 
 
 def cells_of(slices: Slices) -> list[Any]:
     """None for a row that fails."""
-    return [cell for column, rows in values_in(slices) for cell in to_cells(column, rows)]
+    return [cell for column, rows in _values_in(slices) for cell in to_cells(column, rows)]
 
 
 def series_of(slices: Slices, expected: Collection[type] = ()) -> pl.Series:
     """`expected` are the kinds that the formula can give, so that the type seldom depends on the rows."""
-    slices = values_in(slices)
+    slices = _values_in(slices)
     parts = [part for column, _ in slices for part in column]
     kinds, expected = {part.kind for part in parts}, {*expected} - {NoneType}
     if object in kinds:

@@ -13,7 +13,7 @@ from exprlang._core.errors import FormulaError, detaching
 from exprlang._core.errors.quoting import shorten
 from exprlang._core.limits import Limits
 from exprlang._core.rows import Failed, Row
-from exprlang._core.tree import Generator, HostCall, walk
+from exprlang._core.tree import Generator, walk
 from exprlang._sets.fields import FieldSet, fill, results
 from exprlang._sets.groups import Group, gather_groups
 from exprlang._sets.lints import check_columns, hint_at_blanks
@@ -145,8 +145,8 @@ def _grouping(by: Iterable[str], sources: Mapping[str, str], evaluator: Evaluato
 
 def _warm_up(formula: Formula, group: Group, now: datetime | None) -> None:
     """A few short runs get a loop compiled. The interpreter would take ten times as long over a large group."""
-    nodes = list(walk(formula._program.root)) if formula._program else []
-    if any(isinstance(each, Generator) for each in nodes) and not any(isinstance(each, HostCall) for each in nodes):
+    program = formula._program
+    if program and formula._can_be_repeated and any(isinstance(each, Generator) for each in walk(program.root)):
         step = group.size // _SAMPLE_ROWS
         sample = {name: each[::step] if type(each) is list else each for name, each in group.scope.items()}
         deque(formula._outcomes([sample] * 3, now), 0)

@@ -155,6 +155,14 @@ def test_a_host_function_is_called_once_and_the_clock_is_read_once():
     assert (calls, table.uses_clock) == ([1, 5, 0], True)
 
 
+def test_an_input_and_an_output_see_one_reading_of_the_clock():
+    ticks = itertools.count(1)
+    env = Environment(clock=lambda: datetime(2026, 1, next(ticks), tzinfo=UTC))
+    table = DecisionTable(["today()"], ["y"], [["2026-01-01", "=today()"]], evaluator=env)
+    assert [each.outputs["y"] for each in table.evaluate({})] == [date(2026, 1, 1)]
+    assert next(ticks) == 2
+
+
 def test_sandboxed_formulas_take_one_guest_each_for_a_batch(engine, jobs):
     rows = [["Ada", '=f"{name.swapcase()}"'], ["> name.title()[:0]", "=name.zfill(4)"]]
     table = DecisionTable(["name.title()"], ["y"], rows, evaluator=engine)

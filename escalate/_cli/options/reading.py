@@ -22,7 +22,9 @@ def _option(name: str, metavar: str | None, help: str) -> object:
 
 @dataclass(frozen=True)
 class Reading:
-    format: Annotated[Format | None, _option("--format", "FORMAT", "csv, tsv, json, jsonl, xlsx or parquet.")] = None
+    format: Annotated[
+        Format | None, _option("--format", "FORMAT", "The input's: csv, tsv, json, jsonl, xlsx or parquet.")
+    ] = None
     sheet: Annotated[str | None, _option("--sheet", "NAME", "The workbook's sheet, by name or number.")] = None
     encoding: Annotated[str | None, _option("--encoding", "NAME", "The text encoding, such as cp1252.")] = None
     delimiter: Annotated[str | None, _option("--delimiter", "CHARACTER", "What separates cells, or `tab`.")] = None

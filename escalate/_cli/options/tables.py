@@ -85,7 +85,7 @@ class Writing:
     ] = None
     to: Annotated[
         Format | None,
-        _output_option("--to", metavar="FORMAT", help="csv, tsv, json, jsonl, xlsx or parquet."),
+        _output_option("--to", metavar="FORMAT", help="The output's: csv, tsv, json, jsonl, xlsx or parquet."),
     ] = None
     as_json: Annotated[bool, _output_option("--json", help="The same as --to json.")] = False
     raw: Annotated[bool, _output_option("--raw", help="Put no apostrophe before text like a formula.")] = False

@@ -9,9 +9,10 @@ from typing import Any, Protocol
 import polars as pl
 
 from escalate._tables.columnar.computing import Columns
-from escalate._tables.columnar.text import SPACE, TRIGGERS, TextSlab, escaped
-from escalate._tables.columnar.values import representatives
+from escalate._tables.columnar.text import SPACE, TextSlab, escaped
+from escalate._tables.columnar.values import flagged
 from escalate._tables.writing.layout import Layout
+from escalate._tables.writing.text import TRIGGERS
 from exprlang import FormulaError
 from exprlang._bridge.columns import Held, Mask, Source, both, distinct, either, printed, without
 from exprlang._bridge.values import Failed
@@ -86,10 +87,10 @@ def _texts(source: Source, rows: int, where: Mask, dialect: Dialect, write: _Wri
 
 
 def _guarded(texts: pl.Series, where: Mask, dialect: Dialect, write: _Write) -> pl.Series:
-    pattern = rf'^[{SPACE}]*[{TRIGGERS}]|^\t|["\r\n{escaped(dialect.delimiter)}]'
-    if not representatives(texts).str.contains(pattern).any():
+    pattern = rf'^[{SPACE}]*[{escaped(TRIGGERS)}]|["\r\n{escaped(dialect.delimiter)}]'
+    if (mask := flagged(texts, lambda some: some.str.contains(pattern))) is None:
         return texts
-    suspect = both(where, texts.str.contains(pattern))
+    suspect = both(where, mask)
     if suspect is None or not suspect.any() or not (found := distinct([texts.filter(suspect)])):
         return texts
     return _replaced(texts, suspect, pl.Series(write(found.rows.to_series().to_list())).gather(found.codes))

@@ -21,9 +21,12 @@ from escalate._tables.writing.layout import Layout
 from escalate._tables.writing.text import cell_text
 from exprlang import FormulaError
 from exprlang._bridge.columns import (
+    DIGITS,
+    MOST_EXACT,
     Column,
     NoType,
     Part,
+    cells_of,
     either,
     from_cells,
     from_series,
@@ -32,13 +35,10 @@ from exprlang._bridge.columns import (
     series_from_cells,
     series_of,
     taken,
-    to_cells,
-    values_in,
 )
 
 _Piece = tuple[int, Sequence[Column | pl.Series]]
 """Some rows: their count, and each column. A series is a Parquet input's own."""
-_MOST_EXACT, _MOST_DIGITS = 2**53, 38
 
 
 def write_parquet(file: IO[bytes], layout: Layout, blocks: Iterable[Block | Columns], table: Table | None) -> list[str]:
@@ -147,7 +147,7 @@ class _Types:
         except NoType:
             self._dtype = None
             return
-        self._has_wide_ints |= series.dtype == pl.Int64 and not series.is_between(-_MOST_EXACT, _MOST_EXACT).all()
+        self._has_wide_ints |= series.dtype == pl.Int64 and not series.is_between(-MOST_EXACT, MOST_EXACT).all()
         if series.dtype == pl.Int64 or series.dtype.is_decimal():
             ends: list[Any] = [series.min() or 0, series.max() or 0]
             self._digits = max(self._digits, *(Decimal(each).adjusted() + 1 for each in ends))
@@ -156,7 +156,7 @@ class _Types:
     def dtype(self) -> pl.DataType | None:
         if self._dtype == pl.Null:
             return pl.String()
-        if isinstance(self._dtype, pl.Decimal) and self._digits + self._dtype.scale > _MOST_DIGITS:
+        if isinstance(self._dtype, pl.Decimal) and self._digits + self._dtype.scale > DIGITS:
             return None
         return None if self._has_wide_ints and self._dtype == pl.Float64 else self._dtype
 
@@ -165,12 +165,8 @@ def _typed(column: Column, rows: int) -> pl.Series:
     with suppress(NoType):
         return series_of([(column, rows)])
     # In a file, a whole number is as good as the equal `Decimal`.
-    cells = [Decimal(cell) if type(cell) is int else cell for cell in _cells(column, rows)]
+    cells = [Decimal(cell) if type(cell) is int else cell for cell in cells_of([(column, rows)])]
     return series_of([(from_cells(cells), rows)])
-
-
-def _cells(column: Column, rows: int) -> list[Any]:
-    return to_cells(values_in([(column, rows)])[0][0], rows)
 
 
 def _common(one: Any, other: Any) -> pl.DataType:
@@ -181,7 +177,7 @@ def _common(one: Any, other: Any) -> pl.DataType:
     if kinds == {pl.Int64, pl.Float64}:
         return pl.Float64()
     if kinds <= {pl.Int64, pl.Decimal}:
-        return pl.Decimal(_MOST_DIGITS, max(getattr(each, "scale", 0) for each in (one, other)))
+        return pl.Decimal(DIGITS, max(getattr(each, "scale", 0) for each in (one, other)))
     if kinds == {pl.List}:
         return pl.List(_common(one.inner, other.inner))
     if kinds == {pl.Struct} and _names(one.fields) == _names(other.fields):
@@ -198,5 +194,5 @@ def _series(column: Column | pl.Series, rows: int, dtype: pl.DataType | None) ->
         return column
     if dtype is not None:
         return _typed(column, rows).cast(dtype)
-    texts = (None if cell is None else cell_text(cell) for cell in _cells(column, rows))
+    texts = (None if cell is None else cell_text(cell) for cell in cells_of([(column, rows)]))
     return pl.Series([text and text.encode(errors="backslashreplace").decode() for text in texts], dtype=pl.String)

@@ -10,13 +10,12 @@ import polars as pl
 
 from escalate._tables.errors import TableError
 from escalate._tables.reading.source import Batch, Slab
+from escalate._tables.writing.text import TRIGGERS
 
 # A cell's shape does not tell these digits apart, so far fewer cells differ without them.
 _ALIKE = bytes.maketrans(b"23456789", b"11111111")
 _NOT_IN_A_SLAB = r'"\r\n\x00\x01\ufeff'
 SPACE = r"\s\x1c-\x1f"
-TRIGGERS = r"\-=+@＝＋－＠"
-"""A cell that starts with one may need an apostrophe."""
 
 
 def escaped(text: str) -> str:
@@ -89,14 +88,15 @@ class Cutter:
         self.name, self.delimiter, self.width, self._is_data = name, delimiter, len(header), is_data
         self._known: dict[tuple[int, int], tuple[int, bool | None]] = {}
         mark, others = escaped(delimiter), self.width - 1
-        plain, start = f"[^{mark}{_NOT_IN_A_SLAB}]", f"{mark}{_NOT_IN_A_SLAB}{SPACE}{TRIGGERS}"
+        plain, start = f"[^{mark}{_NOT_IN_A_SLAB}]", f"{mark}{_NOT_IN_A_SLAB}{SPACE}{escaped(TRIGGERS)}"
         negative = "" if delimiter in "-." else r"|-[0-9]+(?:\.[0-9]+)?"
         first, bare = f"(?:[^#{start}]{plain}*{negative})", f"(?:[^{start}]{plain}*{negative})?"
         quoted = rf'(?:{plain}*|"(?:[^{_NOT_IN_A_SLAB}]|"")*")'
         self._bare = rf"\A(?:{first}(?:{mark}{bare}){{{others}}}\r?\n)+\z"
         self._clean = rf"\A(?:{quoted}(?:{mark}{quoted}){{{others}}}\r?\n)+\z"
         self._marks = delimiter.encode() * others
-        self._ordinary = bytes(set(range(0x20, 0x7F)).difference(f'"#=+@{delimiter}'.encode()))
+        # A minus is in every date, so only its place in a cell can tell.
+        self._ordinary = bytes(set(range(0x20, 0x7F)).difference(f'"#{delimiter}{TRIGGERS.replace("-", "")}'.encode()))
         own = escaped(header[0].strip('\ufeff" '))
         self._suspect = rf'^#|(?i:total|summe)|^[{SPACE}]*$|^[" ]*{own}[" ]*$'
         self._suspects_if_bare = ["(?i-u:total|summe)", *[own] * bool(own)]

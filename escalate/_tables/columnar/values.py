@@ -1,7 +1,8 @@
 """A slab's cells as values. Polars reads only plain numbers; the converter reads each other distinct cell."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -36,19 +37,19 @@ def source_of(converter: Converter, numbers: range, cells: pl.Series) -> Source:
     if found := _numbers(converter, numbers, cells):
         return found
     odd = None
-    if converter.verdict.kind is Kind.TEXT:
-        if not _untidy(converter, representatives(cells)).any():
-            return Held(cells)
-        odd = _untidy(converter, cells)
+    if converter.verdict.kind is Kind.TEXT and (odd := flagged(cells, partial(_untidy, converter))) is None:
+        return Held(cells)
     different = distinct([cells if odd is None else cells.filter(odd)])
     assert different
     others = _converted(converter, numbers, different.rows.to_series().to_list(), different.codes, odd)
     return others if odd is None else others.beside(of(str, cells, ~odd))
 
 
-def representatives(texts: pl.Series) -> pl.Series:
-    """Each text at least once. Where few differ, finding those is quicker than matching all."""
-    return texts.unique() if texts.head(_SAMPLE_ROWS).n_unique() * 4 < _SAMPLE_ROWS else texts
+def flagged(texts: pl.Series, test: Callable[[pl.Series], pl.Series]) -> pl.Series | None:
+    """The test's mask, or None if it holds for no text. Where few differ, trying those first is quicker."""
+    if texts.head(_SAMPLE_ROWS).n_unique() * 4 < _SAMPLE_ROWS and not test(texts.unique()).any():
+        return None
+    return mask if (mask := test(texts)).any() else None
 
 
 def _untidy(converter: Converter, cells: pl.Series) -> pl.Series:

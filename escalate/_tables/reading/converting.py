@@ -57,10 +57,10 @@ class Converter:
     def convert(self, numbers: Sequence[int], cells: Sequence[Any]) -> Sequence[object]:
         if self.is_typed:
             return cells
-        forms = self._forms(numbers)
         if shortcut := self.shortcut(numbers):
             with suppress(ValueError, ArithmeticError):  # The shape of a date does not tell 30 February.
                 return self._at_once(shortcut, cells)
+        forms = self._forms(numbers)
         types = set(map(type, cells)) if not forms or Form(Kind.OTHER) in forms else {str}
         if types <= {str, type(None)}:
             distinct = {cell: self._value(cell) for cell in set(cells)}

@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from escalate._tables.reading import Block
 from escalate._tables.writing.layout import Layout
-from escalate._tables.writing.text import cell_text, decimal_text
+from escalate._tables.writing.text import TRIGGERS, cell_text, decimal_text
 from exprlang._bridge.values import Failed
 
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ _AMOUNT = (  # With no bracket, operator or cell reference, a spreadsheet has no
 _RUNS = rf"[\t\r]|\s*+(?=[-=+@＝＋－＠])(?!(?:{_AMOUNT}|-++|\+)\s*+END)"
 _CELL_RUNS = re.compile(_RUNS.replace("END", r"\Z"))
 _COLUMN_RUNS = re.compile(r"\0(?:" + _RUNS.replace("END", r"\0") + ")")
-_TRIGGERS = "-=+@\t\r＝＋－＠"
 
 _BLANKS = frozenset({NoneType, Failed})
 _FRACTIONS = frozenset({float, Decimal})
@@ -108,7 +107,7 @@ class _Dialect:
 
 
 def _any_runs(joined: str, cells: int) -> bool:
-    if not any(trigger in joined for trigger in _TRIGGERS):
+    if not any(trigger in joined for trigger in TRIGGERS):
         return False
     # A cell that holds the separator could hide its end.
     return _COLUMN_RUNS.search(f"\0{joined}\0") is not None or joined.count("\0") >= cells

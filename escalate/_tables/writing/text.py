@@ -7,6 +7,8 @@ from json.encoder import encode_basestring
 
 from exprlang._bridge.values import Failed
 
+TRIGGERS = "-=+@\t\r＝＋－＠"
+"""A cell that starts with one may need an apostrophe."""
 _MOST_ZEROS = 40
 
 

@@ -1,7 +1,7 @@
 """Columns from Polars series and from Python values, and back."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -136,15 +136,14 @@ def values_of(part: Part, series: pl.Series) -> list[Any]:
     return list(map(part.value.__getitem__, series.to_list())) if part.kind is object else series.to_list()
 
 
-def to_cells(column: Column, rows: int, change: Callable[[Part, list[Any]], list[Any]] | None = None) -> list[Any]:
-    """An unsure row gives None. `change` gets each part with its values."""
+def to_cells(column: Column, rows: int) -> list[Any]:
+    """An unsure row gives None."""
     cells: list[Any] = [None] * rows
     for part in column:
         own = [part.value] * count(part.where, rows) if part.is_constant else values_of(part, _own(part))
-        own = change(part, own) if change else own
         if len(own) == rows:
             return own
-        if part.where is not None and (change or part.kind is not NoneType):
+        if part.where is not None and part.kind is not NoneType:
             for place, value in zip(part.where.arg_true().to_list(), own, strict=True):
                 cells[place] = value
     return cells

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from exprlang._backends.columns.conversion import values_of
-from exprlang._backends.columns.masks import Mask, both, is_empty
+from exprlang._backends.columns.masks import Mask, both, count, is_empty
 from exprlang._backends.columns.parts import Column, Part, repeated
 
 Combination = tuple[Mask, tuple[Part, ...]]
@@ -39,8 +39,7 @@ def distinct_values(
     """The distinct tuples of the parts' values in these rows, and a code for each of the rows."""
     varying = [part for part in parts if not part.is_constant]
     if not varying:
-        size = rows if where is None else int(where.sum())
-        return [tuple(part.value for part in parts)], repeated(0, pl.UInt32(), size)
+        return [tuple(part.value for part in parts)], repeated(0, pl.UInt32(), count(where, rows))
     keys = [part.raw if where is None else part.raw.filter(where) for part in varying]
     # Polars takes -0.0 for 0.0.
     signs = [1.0 / key < 0 for key in keys if key.dtype == pl.Float64 and (key == 0).any()]

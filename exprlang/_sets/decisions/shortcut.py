@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable
 from datetime import datetime, time
 from typing import Any
 
-from exprlang._api.formula import FastFormula, Formula
+from exprlang._api.formula import Formula
 from exprlang._core.errors import FormulaError
 from exprlang._core.rows import Row
-from exprlang._core.tree import HostCall, walk
 from exprlang._core.values import CONTAINERS
 from exprlang._sets.bits import members
 from exprlang._sets.decisions.axes import Axis
@@ -25,7 +24,8 @@ Shortcut = Callable[[Row], list[Any] | Iterable[tuple[int, bool]] | None]
 
 
 def shortcut_for(cells: Cells, columns: Columns, inputs: list[Formula]) -> Shortcut | None:
-    if len(columns.index.blocks) != 1 or not inputs or not all(map(_can_be_repeated, inputs)):
+    can_restart = all(each._can_be_repeated and not each._is_clocked for each in inputs)
+    if len(columns.index.blocks) != 1 or not inputs or not can_restart:
         return None
     definition, fraction, doubtful = cells.definition, cells.scale.fraction, columns.doubtful
     size, policy, new = len(definition.rows), definition.policy, object.__new__
@@ -71,12 +71,6 @@ def shortcut_for(cells: Cells, columns: Columns, inputs: list[Formula]) -> Short
         return ((each, each not in doubtful) for each in members(mask, size))
 
     return shortcut
-
-
-def _can_be_repeated(formula: Formula) -> bool:
-    if not isinstance(formula, FastFormula) or formula._is_clocked:
-        return False
-    return not any(isinstance(node, HostCall) for node in walk(formula._accelerator.program.root))
 
 
 def _lookup(formula: Formula, axis: Axis, masks: Masks) -> tuple[Any, ...]:

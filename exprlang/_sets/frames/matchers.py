@@ -10,7 +10,6 @@ from exprlang._backends.columns.masks import Mask
 from exprlang._backends.columns.parts import Column
 from exprlang._core.errors import FormulaError
 from exprlang._core.rows import Row
-from exprlang._core.tree import HostCall, walk
 from exprlang._core.types import NONE, Type, of_kinds, union
 from exprlang._frames import scope as scopes
 from exprlang._frames.running import type_of
@@ -23,7 +22,7 @@ from exprlang._sets.members import batches
 def add_outputs(scope: Scope, step: Matcher, now: datetime | None, where: Mask) -> Computed:
     """Gives a column with the step's failures."""
     columns: Sequence[Column] = [[] for _ in step._outputs or [""]]
-    if step._outputs and scope.rows >= scopes.FEW_ROWS and _can_be_repeated(step):
+    if step._outputs and scope.rows >= scopes.FEW_ROWS and all(each._can_be_repeated for each in step._formulas):
         columns = step._columns_for(scope, now, scope.wanted(where))
     done = scope.completed(columns, where, scope.view(step._reads, step.fields), partial(_by_rows, step, now))
     scope.sources.update(zip(step._outputs, done, strict=False))
@@ -39,11 +38,6 @@ def add_output_types(types: dict[str, Type], step: Matcher) -> None:
     for name in step._outputs:
         types.pop(name, None)
     types |= found
-
-
-def _can_be_repeated(step: Matcher) -> bool:
-    programs = [formula._program for formula in step._formulas]
-    return all(each and not any(isinstance(node, HostCall) for node in walk(each.root)) for each in programs)
 
 
 def _by_rows(step: Matcher, now: datetime | None, rows: Iterable[Row]) -> Iterator[Any]:

@@ -50,7 +50,7 @@ def number(cell: Part) -> Iterable[Part]:
         days = (cell.raw // DAY + SERIAL_OF_EPOCH).cast(pl.Float64)
         return [of(float, days + divided(seconds, 86_400.0), true_days(cell))]
     require(cell.kind in REAL)
-    return [as_float(cell).at(both(None, finite(cell)))]
+    return [as_float(cell).at(None).only(finite(cell))]
 
 
 def amount(cell: Part) -> Iterable[Part]:

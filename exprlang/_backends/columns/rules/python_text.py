@@ -81,7 +81,7 @@ def _format(site: Site, value: Part, spec: Part) -> Part:
         raise ByValue
     if not (found := _NUMBER_FORMAT.fullmatch(spec.value)) or value.kind not in (int, float, Decimal):
         raise Unfit
-    places, where = int(found["places"] or 0), both(None, None)
+    places = int(found["places"] or 0)
     if not found["type"]:
         require(value.kind is int)
         units, is_negative, where = value.raw.abs(), value.raw < 0, below(value, 2**62)
