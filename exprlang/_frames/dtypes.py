@@ -13,7 +13,7 @@ import polars as pl
 
 from exprlang._backends.columns.conversion import LOGICAL, blanked, to_cells
 from exprlang._backends.columns.parts import DTYPES, LARGEST_INT, Column, Part, kind_of, of
-from exprlang._backends.columns.rules.numbers import MOST_EXACT
+from exprlang._backends.facts import MOST_EXACT
 from exprlang._core.errors import FormulaError
 
 Slices = Sequence[tuple[Column, int]]

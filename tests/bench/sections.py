@@ -17,6 +17,7 @@ import exprlang
 from tests.bench import peers
 from tests.bench.beyond import beyond
 from tests.bench.bounds import bounds
+from tests.bench.databases import databases
 from tests.bench.everyday import DOTTED, EVERYDAY
 from tests.bench.files import files
 from tests.bench.frames import frames
@@ -223,6 +224,6 @@ SECTIONS = {
     each.__name__: each
     for each in (
         *(core, declared, cached, tenants, first, many, wide, beyond, startup),
-        *(everyday, dots, sheet, saved, rules, frames, files, tables, windows, memory, bounds, sandboxes),
+        *(everyday, dots, sheet, saved, rules, frames, files, databases, tables, windows, memory, bounds, sandboxes),
     )
 }

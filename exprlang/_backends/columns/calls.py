@@ -2,15 +2,14 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from inspect import signature
 from typing import Any
 
 from exprlang._backends.columns.conversion import from_cells
 from exprlang._backends.columns.distinct import combinations, distinct_values
 from exprlang._backends.columns.masks import Mask, both, count, either, is_empty
 from exprlang._backends.columns.parts import Column, Joined, Part, constant, failure, merged, placed, restricted
-from exprlang._backends.columns.rules import LONGEST_TEXT, ByValue, Make, Rule, Site, Unfit, require, rule_for
+from exprlang._backends.columns.rules import LONGEST_TEXT, ByValue, Rule, Site, Unfit, require, rule_for
+from exprlang._backends.table import takes
 from exprlang._core.budget import Budget
 from exprlang._core.errors import EvaluationError
 from exprlang._core.errors.exceptions import from_exception
@@ -106,17 +105,9 @@ def _apply(site: Site, rule: Rule, parts: Sequence[Part]) -> Sequence[Part]:
         return [faults[0].at(None)]
     if site.function.library == "python" and not site.keywords and _is_refused(site.function, parts):
         return [failure("type-mismatch")]
-    require(not all(part.is_constant for part in parts) and _takes(rule.make, len(parts)))
+    require(not all(part.is_constant for part in parts) and takes(rule.make, len(parts)))
     made = rule.make(site, *parts)
     return [made] if isinstance(made, Part) else list(made)
-
-
-@cache
-def _takes(make: Make, arguments: int) -> bool:
-    try:
-        return bool(signature(make).bind(None, *range(arguments)))
-    except TypeError:
-        return False
 
 
 def _is_refused(function: Function, parts: Sequence[Part]) -> bool:

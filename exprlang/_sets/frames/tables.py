@@ -12,7 +12,8 @@ from exprlang._backends.columns.conversion import from_cells
 from exprlang._backends.columns.distinct import distinct, distinct_values
 from exprlang._backends.columns.masks import Mask, both, count
 from exprlang._backends.columns.parts import Column, Part, constant, covered, merged, of, placed, restricted
-from exprlang._backends.columns.rules.numbers import MOST_EXACT, as_float, below
+from exprlang._backends.columns.rules.numbers import as_float, below
+from exprlang._backends.facts import MOST_EXACT
 from exprlang._frames.scope import Scope
 from exprlang._sets.decisions.axes import Axis
 from exprlang._sets.decisions.cells import Cells

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib import import_module
-from itertools import product
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from exprlang._backends.columns.parts import Column, Part
-from exprlang._core.function import Function, Variant
+from exprlang._backends.table import Table
+from exprlang._core.function import Function
 
 LONGEST_TEXT = 4096
 """In bytes. With longer text, only the row evaluator can tell whether a limit is passed."""
@@ -46,7 +44,6 @@ Reader = Callable[[Part], Iterable[Part]]
 """Coerces one part of an argument. It raises `Unfit` for one that it cannot."""
 Make = Callable[..., Part | Iterable[Part]]
 """Gets a `Site` and one part for each argument. Rows that its result leaves out are unsure."""
-_Make = TypeVar("_Make", bound=Make)
 
 
 class Rule(NamedTuple):
@@ -61,36 +58,17 @@ class Rule(NamedTuple):
     """Gives arguments that have the same results, and fewer distinct values."""
 
 
-_RULES: dict[tuple[str, Variant], Rule] = {}
-
-
-def rule(library: str, words: str, *variants: Variant, **traits: Any) -> Callable[[_Make], _Make]:
-    def declare(make: _Make) -> _Make:
-        for word, variant in product(words.split(), variants or [Variant.USUAL]):
-            _RULES[f"{library}.{word}", variant] = Rule(make, **traits)
-        return make
-
-    return declare
+_TABLE = Table(Rule, __name__, _MODULES)
+rule, rule_for = _TABLE.declare, _TABLE.find
 
 
 def by_value(site: Site, *parts: Part) -> Part:
     raise ByValue
 
 
-def rule_for(function: Function) -> Rule | None:
-    _load(function.library)
-    return _RULES.get((function.id, function.variant))
-
-
 def is_native(function: Function) -> bool:
     """One without arguments has one value for all rows."""
     return rule_for(function) is not None or not function.signature.parameters
-
-
-@cache
-def _load(library: str) -> None:
-    for name in _MODULES.get(library, ()):
-        import_module(f"{__name__}.{name}")
 
 
 def require(condition: object) -> None:

@@ -10,16 +10,12 @@ import polars as pl
 from exprlang._backends.columns.masks import Mask, both, is_empty
 from exprlang._backends.columns.parts import LARGEST_INT, MOST_PLACES, Part, constant, of, repeated
 from exprlang._backends.columns.rules import require
-
-Operation = Callable[[Any, Any], Any]
+from exprlang._backends.facts import MOST_EXACT, MOST_ROUNDED_PLACES, NO_FRACTION, SPLITTER, Operation
 
 WHOLE = (int, bool)
 REAL = (*WHOLE, float)
 EXACT = (*WHOLE, Decimal)
-MOST_EXACT = 2**53
-"""Up to here, a float holds every int."""
 _SAFE = 2.0**62
-_NO_FRACTION = 1.5 * 2**52
 _MOST_FLOAT_PLACES = 8
 
 
@@ -91,7 +87,7 @@ def whole(operation: Operation, left: Part, right: Part, kind: type = int, scale
 
 def nearest(series: pl.Series) -> pl.Series:
     """The nearest whole number, and the even one in a tie. Only below 2**51, and never -0.0."""
-    return series + _NO_FRACTION - _NO_FRACTION
+    return series + NO_FRACTION - NO_FRACTION
 
 
 def chosen(test: pl.Series, then: pl.Series | Any, otherwise: pl.Series) -> pl.Series:
@@ -112,7 +108,7 @@ def is_signed(series: pl.Series) -> pl.Series:
 
 def units_of(number: Part, places: int) -> tuple[pl.Series, Mask]:
     """The float in whole units of that decimal place, as Python rounds it: by its exact binary value."""
-    require(0 <= places <= 11)  # So that a power of ten has half of a float's bits at most.
+    require(0 <= places <= MOST_ROUNDED_PLACES)
     scale, series = 10.0**places, number.raw
     scaled = series * scale
     units = nearest(scaled)
@@ -120,7 +116,7 @@ def units_of(number: Part, places: int) -> tuple[pl.Series, Mask]:
         # Only a product that lands on a half can be on the wrong side of it. Its error, by Dekker's split, settles it.
         at = ties.arg_true()
         x, product = series.gather(at), scaled.gather(at)
-        spread = x * (2.0**27 + 1)
+        spread = x * SPLITTER
         high = spread - (spread - x)
         error = (high * scale - product) + (x - high) * scale
         units = units.scatter(at, nearest(product + error.sign() * 0.25))

@@ -6,8 +6,9 @@ from datetime import date, timedelta
 from exprlang._backends.columns.parts import DAY, Part, constant, of
 from exprlang._backends.columns.rules import ByValue, Site, by_value, require, rule
 from exprlang._backends.columns.rules.calendar import SECOND, days_of, part_of
-from exprlang._backends.columns.rules.numbers import MOST_EXACT, as_float, below, divided, whole
+from exprlang._backends.columns.rules.numbers import as_float, below, divided, whole
 from exprlang._backends.columns.rules.printing import printed
+from exprlang._backends.facts import MOST_EXACT
 
 _UNITS = {"days": DAY, "seconds": SECOND, "microseconds": 1, "milliseconds": 1000}
 _UNITS |= {"minutes": 60 * SECOND, "hours": 3600 * SECOND, "weeks": 7 * DAY}

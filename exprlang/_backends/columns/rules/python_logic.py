@@ -12,22 +12,12 @@ import polars as pl
 from exprlang._backends.columns.masks import Mask, both
 from exprlang._backends.columns.parts import Part, constant, failure, merged, of
 from exprlang._backends.columns.rules import ByValue, Site, Unfit, require, rule
-from exprlang._backends.columns.rules.numbers import (
-    EXACT,
-    MOST_EXACT,
-    REAL,
-    WHOLE,
-    Operation,
-    aligned,
-    as_float,
-    as_int,
-    below,
-)
+from exprlang._backends.columns.rules.numbers import EXACT, REAL, WHOLE, aligned, as_float, as_int, below
 from exprlang._backends.columns.rules.texts import short_rows
 from exprlang._backends.columns.truths import truths
+from exprlang._backends.facts import COMPARISONS, MOST_EXACT, Operation
 from exprlang._core.function import Variant
 
-COMPARISONS: dict[str, Operation] = {"eq": op.eq, "ne": op.ne, "lt": op.lt, "le": op.le, "gt": op.gt, "ge": op.ge}
 _NUMBERS = (*REAL, Decimal)
 _SINGLES = (*_NUMBERS, str, date, datetime, timedelta, NoneType)
 _FEW_MEMBERS = 12

@@ -14,10 +14,8 @@ from exprlang._backends.columns.parts import DAY, Part, constant, failure, of
 from exprlang._backends.columns.rules import ByValue, Site, Unfit, fixed, require, rule
 from exprlang._backends.columns.rules.numbers import (
     EXACT,
-    MOST_EXACT,
     REAL,
     WHOLE,
-    Operation,
     as_float,
     as_int,
     below,
@@ -40,6 +38,7 @@ from exprlang._backends.columns.rules.numbers import (
     zeros,
 )
 from exprlang._backends.columns.rules.texts import joined
+from exprlang._backends.facts import MOST_EXACT, Operation
 from exprlang._core.function import Variant
 
 _BOTH = Variant.USUAL, Variant.DECIMAL

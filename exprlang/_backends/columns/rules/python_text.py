@@ -13,18 +13,9 @@ from exprlang._backends.columns.masks import Mask, both
 from exprlang._backends.columns.parts import Column, Part, of
 from exprlang._backends.columns.rules import ByValue, Site, Unfit, fixed, require, rule
 from exprlang._backends.columns.rules.calendar import DAYS, as_days, layout_is
-from exprlang._backends.columns.rules.numbers import (
-    MOST_EXACT,
-    as_float,
-    below,
-    half_even,
-    is_signed,
-    quantized,
-    units_of,
-)
+from exprlang._backends.columns.rules.numbers import as_float, below, half_even, is_signed, quantized, units_of
 from exprlang._backends.columns.rules.printing import printed
 from exprlang._backends.columns.rules.texts import (
-    SPACES,
     ascii_rows,
     fixed_point,
     joined,
@@ -34,6 +25,7 @@ from exprlang._backends.columns.rules.texts import (
     replaced,
     with_minus,
 )
+from exprlang._backends.facts import MOST_EXACT, SPACES
 
 _NUMBER_FORMAT = re.compile(r"(?:0(?P<width>[1-9][0-9]?)|(?P<comma>,))?(?:\.(?P<places>[0-9])(?P<type>[f%])|(?P<d>d)?)")
 _SHORT = 64

@@ -8,7 +8,8 @@ import polars as pl
 from exprlang._backends.columns.masks import both
 from exprlang._backends.columns.parts import Part, failure, of
 from exprlang._backends.columns.rules import Site, fixed, require, rule
-from exprlang._backends.columns.rules.numbers import MOST_EXACT, as_float, chosen, decimals_of, finite, rescaled
+from exprlang._backends.columns.rules.numbers import as_float, chosen, decimals_of, finite, rescaled
+from exprlang._backends.facts import MOST_EXACT
 from exprlang._schema.returns import fitting_kinds
 
 

@@ -10,16 +10,15 @@ from types import NoneType
 from exprlang._backends.columns.masks import both, nowhere
 from exprlang._backends.columns.parts import Part, constant, of
 from exprlang._backends.columns.rules import ByValue, Site, by_value, cells, require, rule
-from exprlang._backends.columns.rules.numbers import Operation, aligned, as_int, below
-from exprlang._backends.columns.rules.python_logic import COMPARISONS
+from exprlang._backends.columns.rules.numbers import aligned, as_int, below
 from exprlang._backends.columns.rules.texts import recased, short_rows
+from exprlang._backends.facts import COMPARISONS, MIRRORED, Operation
 from exprlang._core.errors.faults import Fault
 from exprlang._core.tree import SELECTOR
 from exprlang._library.sheet.coercion import significant, to_decimal
 from exprlang._library.sheet.ordering import beside, same_to_15_digits
 
 _NUMBERS = (int, float, Decimal, date, datetime)
-_MIRRORED: dict[Operation, Operation] = {op.lt: op.gt, op.gt: op.lt, op.le: op.ge, op.ge: op.le}
 _BLANKS = {str: "", bool: False}
 _FEW_SPELLINGS = 8
 _SAMPLES = {int: 0, bool: False, str: "", Decimal: Decimal(0), date: date.min, datetime: datetime.min}
@@ -35,7 +34,7 @@ rule("sheet", "IF IFS SWITCH CHOOSE IFERROR IFNA LET", takes_faults=True)(by_val
 def _compare(site: Site, left: Part, right: Part) -> Part:
     operation = COMPARISONS[site.function.id.partition(".")[2]]
     if left.is_constant:
-        left, right, operation = right, left, _MIRRORED.get(operation, operation)
+        left, right, operation = right, left, MIRRORED.get(operation, operation)
     if right.kind is NoneType and left.kind is str and operation in (op.eq, op.ne):
         return of(bool, operation(left.raw, ""), short_rows(left, left, site.rows))  # The text is weighed whole.
     if right.kind is NoneType:

@@ -13,8 +13,6 @@ from exprlang._backends.columns.masks import Mask, both
 from exprlang._backends.columns.parts import LAST_DAY, Part, constant, fault, of, restricted
 from exprlang._backends.columns.rules import Site, cells, fixed, require, rule
 from exprlang._backends.columns.rules.numbers import (
-    MOST_EXACT,
-    Operation,
     as_float,
     below,
     chosen,
@@ -33,6 +31,7 @@ from exprlang._backends.columns.rules.numbers import (
 )
 from exprlang._backends.columns.rules.python_logic import extreme
 from exprlang._backends.columns.rules.results import exact_amounts
+from exprlang._backends.facts import MOST_EXACT, Operation
 from exprlang._core.errors.faults import DIV0, NUM
 from exprlang._core.function import Variant
 from exprlang._library.sheet.coercion import to_decimal

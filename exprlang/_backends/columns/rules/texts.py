@@ -15,10 +15,6 @@ _RISKY_CASE = r"[^\x00-\u017f\u0386-\u03ce\u0400-\u045f\u2000-\u20bf\u3000-\u30f
 _RISKY_FOLD = _RISKY_CASE + "|[µſς]"
 _MOST_PIECES = 64
 _SHORT = 256
-SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
-"""Python's. Polars leaves out four."""
 
 
 def joined(site: Site, parts: Sequence[Part]) -> Part:

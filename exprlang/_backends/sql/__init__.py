@@ -1,0 +1,1 @@
+"""A `Program` as one SQL expression, for PostgreSQL and DuckDB."""

@@ -1,0 +1,192 @@
+"""A spreadsheet's comparisons, logic and tests."""
+
+import math
+import operator as op
+from dataclasses import replace
+from datetime import date, datetime
+from decimal import Decimal
+from functools import reduce
+from types import NoneType
+
+from exprlang._backends.facts import COMPARISONS, MIRRORED, Operation
+from exprlang._backends.sql.choices import VALUELESS, alike, choose, first_case, one_of
+from exprlang._backends.sql.expressions import (
+    FALSE,
+    TRUE,
+    Expr,
+    all_of,
+    any_of,
+    both,
+    branch,
+    doubting,
+    either,
+    first_of,
+    holds,
+    is_present,
+    negated,
+    only,
+    sql,
+    within,
+)
+from exprlang._backends.sql.numbers import LARGEST_AMOUNT, as_decimal, compared, confined, finite, infix
+from exprlang._backends.sql.rounding import ALL_DIGITS, compared_as_shown
+from exprlang._backends.sql.rules import Site, cells, rule
+from exprlang._backends.sql.rules.sheet_numbers import as_amounts, counted
+from exprlang._backends.sql.texts import equals_folded
+from exprlang._backends.sql.values import Unfit, Value, constant, failure, filled, given, literal, require, truth
+from exprlang._library.sheet.coercion import significant, to_decimal
+from exprlang._library.sheet.ordering import beside, same_to_15_digits
+
+_NUMBERS = {int, float, Decimal, date, datetime}
+_SAMPLES = {int: 0, bool: False, str: "", date: date.min, datetime: datetime.min, float: 0.0, Decimal: Decimal(0)}
+
+
+@rule("sheet", "IF IFS SWITCH CHOOSE IFERROR IFNA LET")
+def _lowered(site: Site, *values: Value) -> Value:
+    """The syntax lowers these to choices and names, so that none is called."""
+    raise Unfit
+
+
+@rule("sheet", "eq ne lt le gt ge", takes_blanks=True)
+def _compare(site: Site, left: Value, right: Value) -> Value:
+    operation = COMPARISONS[site.word]
+    if not left.is_constant and not right.is_constant:
+        return truth(_compare_cells(operation, left, right))
+    if_blank = site.fold(*(each.constant if each.is_constant else None for each in (left, right)))
+    if left.is_constant:
+        operation, left, right = MIRRORED.get(operation, operation), right, left
+    require(right.kind is not object and left.kind is not object)
+    if left.kind is NoneType:
+        return given(if_blank, left)
+    other = constant(beside(right.constant, _SAMPLES.get(left.kind)))
+    test = _compare_with(operation, left.computed(left.sql), other)
+    if left.failed is FALSE and test.doubts == left.sql.doubts:
+        return truth(first_of(test, if_blank.sql))
+    return truth(branch(left.blank, if_blank.sql, test))
+
+
+def _rank(cell: Value) -> int:
+    require(cell.kind in (*_NUMBERS, str, bool))
+    return 2 if cell.kind is bool else 1 if cell.kind is str else 0
+
+
+def _compare_with(operation: Operation, cell: Value, other: Value) -> Expr:
+    """With a constant."""
+    if cell.kind is str and other.kind in (date, datetime):
+        raise Unfit("the databases read text as a date in other ways than a spreadsheet")
+    if _rank(cell) != _rank(other):
+        return only(is_present(cell.sql), TRUE if operation(_rank(cell), _rank(other)) else FALSE)
+    if cell.kind is str:
+        require(operation in (op.eq, op.ne), "the databases put text in another order than a spreadsheet")
+        same = equals_folded(cell, other.constant)
+        return same if operation is op.eq else negated(same)
+    if cell.kind is Decimal and other.kind is not Decimal:
+        other = constant(to_decimal(significant(cells.number(other).constant)))
+        require(other.kind is Decimal)
+    if Decimal in (cell.kind, other.kind) or (cell.kind is other.kind and cell.kind in (bool, int, date)):
+        return _compare_cells(operation, cell, other)
+    cell, other = _as_shown(cell, other)
+    require(abs(other.constant) <= 1e300)
+    low, high = same_to_15_digits(other.constant)
+    if operation in (op.eq, op.ne):
+        form, bounds = "({0} >= {1} AND {0} <= {2})", (low, high)
+        test = sql(form, cell.sql, *map(literal, bounds))
+        test = test if operation is op.eq else negated(test)
+    else:
+        test = infix(operation, cell.sql, literal(low if operation in (op.lt, op.ge) else high))
+    return test if cell.high < math.inf else within(sql("(abs({0}) < 'Infinity'::float8)", cell.sql), "{0}", test)
+
+
+def _as_shown(left: Value, right: Value) -> tuple[Value, Value]:
+    """As floats. Two ints are compared by all their digits, so a row that may have two must have short ones."""
+    if min(left.ints or 0, right.ints or 0) > ALL_DIGITS:
+        left, right = confined(left, ALL_DIGITS), confined(right, ALL_DIGITS)
+    return cells.number(left), cells.number(right)
+
+
+def _compare_cells(operation: Operation, left: Value, right: Value) -> Expr:
+    kinds = {left.kind, right.kind}
+    if len(kinds) == 1 and (zero := {bool: False, int: 0, date: cells.DAY_ZERO}.get(left.kind)) is not None:
+        return infix(operation, filled(left, zero).sql, filled(right, zero).sql)
+    problem = "the databases compare two texts in other ways than a spreadsheet"
+    require(kinds != {str}, problem, "EXACT tells whether they are the same, but it minds case")
+    require(kinds <= _NUMBERS)
+    if Decimal in kinds:
+        amounts = (confined(each, LARGEST_AMOUNT) if each.kind is int else each for each in (left, right))
+        return compared(operation, *(as_decimal(cells.amount(each)) for each in amounts))
+    left, right = map(confined, _as_shown(left, right))
+    if not left.places and not right.places and max(left.high, right.high) <= ALL_DIGITS:
+        return infix(operation, left.sql, right.sql)
+    return compared_as_shown(operation, left.sql, right.sql)
+
+
+@rule("sheet", "pick_branch", takes_faults=True)
+def _if(site: Site, test: Value, then: Value, otherwise: Value) -> Value:
+    if test.kind in VALUELESS:
+        return given(otherwise, test)
+    chosen = choose(cells.logical(test).sql, *as_amounts([then, otherwise]))
+    return replace(chosen, not_available=either(test.not_available, chosen.not_available))
+
+
+@rule("sheet", "pick_numbered", takes_faults=True)
+def _choose(site: Site, index: Value, *options: Value) -> Value:
+    if index.kind in VALUELESS:
+        return given(failure(), index)
+    place = replace(cells.truncated(index), not_available=index.not_available)
+    cases = [(sql(f"({{0}} = {at})", place.sql), each) for at, each in enumerate(as_amounts(options), 1)]
+    return given(first_case(cases, failure()), place)
+
+
+def _is_fault(value: Value) -> Expr:
+    """NULL where it is out of range, as that may be a fault or not."""
+    if value.failed is FALSE or (is_unsure := value.out_of_range) is FALSE:
+        return value.failed
+    return doubting(only(negated(both(value.failed, is_unsure)), value.failed), is_unsure)
+
+
+@rule("sheet", "pick_on_error pick_on_na", takes_faults=True)
+def _fall_back(site: Site, value: Value, fallback: Value) -> Value:
+    if value.failed is FALSE or (site.word == "pick_on_na" and value.not_available is FALSE):
+        return value
+    value, fallback = values = alike(as_amounts([value, fallback]))
+    if site.word == "pick_on_na":
+        return choose(value.not_available, fallback, replace(value, not_available=FALSE))
+    # This is only reached where the value is NULL.
+    is_caught = both(negated(value.blank), negated(is_unsure := value.out_of_range))
+    expression = first_of(value.sql, only(is_caught, fallback.sql))
+    is_taken = both(value.failed, negated(is_unsure))
+    blank = either(value.blank, both(is_taken, fallback.blank))
+    result = one_of(values, expression, blank, both(is_taken, fallback.not_available))
+    return result if is_unsure is FALSE else replace(result, sql=doubting(expression, is_unsure))
+
+
+@rule("sheet", "ISBLANK ISNUMBER ISTEXT ISNONTEXT ISLOGICAL ISERROR ISERR ISNA", takes_faults=True)
+def _is_of_kind(site: Site, value: Value) -> Value:
+    require(value.kind in (*_SAMPLES, *VALUELESS) or site.word == "ISBLANK")
+    if_blank, if_present = site.fold(None).sql, site.fold(_SAMPLES.get(value.kind, 0)).sql
+    if site.word == "ISNUMBER" and value.kind in (float, Decimal) and value.high == math.inf:
+        if_present = (
+            holds(sql("(abs({0}) < 'Infinity'::float8)", value.sql))
+            if value.kind is float
+            else only(is_present(finite(value).sql), TRUE)
+        )
+    if_fault = {"ISERROR": TRUE, "ISNONTEXT": TRUE, "ISNA": value.not_available, "ISERR": negated(value.not_available)}
+    return truth(branch(_is_fault(value), if_fault.get(site.word, FALSE), branch(value.blank, if_blank, if_present)))
+
+
+@rule("sheet", "NOT", reads=[cells.logical])
+def _not(site: Site, test: Value) -> Value:
+    return truth(negated(test.sql))
+
+
+@rule("sheet", "AND OR XOR", takes_blanks=True)
+def _logic(site: Site, *arguments: Value) -> Value:
+    values = counted(arguments)
+    tests = [cells.logical(each).sql for each in values]
+    if site.word == "AND":  # A field's blank is skipped.
+        result = all_of(
+            *(either(each.blank, test) if each.is_cell else test for each, test in zip(values, tests, strict=True))
+        )
+    else:
+        result = any_of(*tests) if site.word == "OR" else reduce(lambda a, b: infix(op.ne, a, b), tests)
+    return truth(only(negated(both(*(each.blank if each.is_cell else FALSE for each in values))), result))

@@ -1,0 +1,1 @@
+"""Formulas in a database: as SQL, through an ORM, or as a function of SQLite."""
