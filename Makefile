@@ -8,15 +8,15 @@ WORKERS ?= 2
 # A file stays with one worker, so that its fixtures are made once.
 TEST_WITHOUT_VM := pytest -m "not vm" --numprocesses $(WORKERS) --dist loadfile
 
-# What `make quick` leaves to `make test`: guests, servers, browsers, wheels, CPU times and generated cases.
-SLOW_TESTS := bench costs docs examples firecracker fuzz packaging playground properties rig sandboxes service \
+# What `make quick` leaves to `make test`: guests, servers, databases, browsers, wheels, CPU times and generated cases.
+SLOW_TESTS := bench costs docs examples firecracker fuzz packaging playground properties rig sandboxes service sql \
 	checker/test_soundness.py checker/test_sheet_soundness.py \
 	frames/test_agreement.py frames/test_commands.py memory/test_errors.py triage/test_against_cpython.py triage/test_bounds.py
 
 .PHONY: help demo quick test lint docs grammars playground
 help:
 	@echo 'make demo           compute fields over an example table'
-	@echo 'make quick          run the tests that matter for most changes, in under two minutes'
+	@echo 'make quick          run the tests that matter for most changes, in a few minutes'
 	@echo 'make test           run every test, ending with test-vm'
 	@echo 'make test-vm        run the tests that need real Firecracker'
 	@echo 'make test-lowest    run all but test-vm on the lowest declared dependency versions'

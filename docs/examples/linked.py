@@ -1,6 +1,7 @@
 """Linked tables: formula columns over customers, orders and lines, stored in SQLite and kept up to date.
 
-Names go into SQL as they are, so a real program must vet those that its users choose.
+A formula that is not stored can still sort and page them. Names go into SQL as they are, so a real program must vet
+those that its users choose.
 """
 
 import sqlite3
@@ -8,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import exprlang
+from exprlang import sql
 
 # The table, the link's name, the other table, the column here and the column there. A link from `id` gives a list.
 LINKS = [
@@ -31,7 +33,7 @@ def add_column(db, table, name, source):
     for _, link, other, here, _ in (each for each in LINKS if each[0] == table):
         declared[link] = list[columns(db, other)] if here == "id" else columns(db, other)
     analysis = exprlang.Environment(fields=declared).check(source)
-    stored = next((sql for sql, kind in TYPES.items() if analysis.python_type in (kind, kind | None)), None)
+    stored = next((each for each, kind in TYPES.items() if analysis.python_type in (kind, kind | None)), None)
     if not (analysis.ok and stored):
         raise ValueError(f"{name} cannot be stored:\n{analysis}")
     db.execute(f"ALTER TABLE {table} ADD COLUMN {name} {stored}")
@@ -72,6 +74,14 @@ def rename_column(db, table, old, new):
         db.execute(f"ALTER TABLE {table} RENAME COLUMN {old} TO {new}")
 
 
+def page(db, table, source, number, size=2):
+    """Rows from the highest value of a formula down. It is stored nowhere: the query computes it."""
+    declared = columns(db, table)
+    key = sql.register(db, "sort_key", exprlang.Environment(fields=declared).compile(source))
+    query = f"SELECT *, {key.text} AS Key FROM {table} ORDER BY Key DESC NULLS LAST, id LIMIT ? OFFSET ?"
+    return [dict(row) for row in db.execute(query, [size, size * (number - 1)])]
+
+
 def create():
     db = sqlite3.connect(":memory:")
     db.row_factory = sqlite3.Row
@@ -95,6 +105,9 @@ def main():
         with db:
             print("A new price writes:", ", ".join(update(db, "lines", 1, {"Price": 35.0})))
         show()
+        for number in 1, 2:
+            rows = page(db, "orders", "=ROUND(Total / Items, 2)", number)
+            print(f"By the price of an item, page {number}:", ", ".join("{Label} {Key}".format(**row) for row in rows))
         rename_column(db, "lines", "Net", "Amount")
         print("After the renaming:", select(db, "formulas", "name", "Total")[0]["source"])
 

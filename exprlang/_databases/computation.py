@@ -83,10 +83,10 @@ class Computation:
 
     def inputs(self, columns: Collection[str] | None = None) -> list[str]:
         """The columns that it reads, in the order of their names."""
-        found: set[str] = set()
+        found, known = set[str](), {*self._steps, *(columns or ())}
         for name, formula in self._members():
             own = name or ""
-            sure, possible = reads_of(formula, {*self._steps, *(columns or ())}, own)
+            sure, possible = reads_of(formula, known, own)
             if columns is not None and own in columns and own in possible:
                 sure |= {own}
             for each in sorted(each for each in sure if each == name or each not in self._steps):
@@ -105,7 +105,7 @@ class Computation:
     def now(self) -> datetime | None:
         return self._clocked[0]._now() if self._clocked else None
 
-    def translate(self, sources: Mapping[str, Source]) -> Result:
+    def translate(self, sources: Mapping[str, Source], dialect: str) -> Result:
         programs, nodes = self._programs(), 0
         for _, program in programs:
             if (nodes := nodes + sum(1 for _ in walk(program.root))) > MOST_NODES:
@@ -113,7 +113,7 @@ class Computation:
         values = {name: read(name, source.column) for name, source in sources.items()}
         for name, program in programs:
             with self._within(name):
-                values[name or ""] = value = Translation(program, values).run()
+                values[name or ""] = value = Translation(program, values, dialect).run()
         try:
             return result_of(value)
         except Unfit as unfit:

@@ -6,7 +6,7 @@ from datetime import datetime
 from types import GenericAlias, NoneType
 from typing import Any, NamedTuple, Union
 
-from exprlang._backends.sql.rendering import Piece
+from exprlang._backends.sql.rendering import DIALECTS, Piece
 from exprlang._backends.sql.results import Result
 from exprlang._backends.sql.translation import Untranslatable
 from exprlang._core.errors.quoting import did_you_mean, shorten
@@ -67,11 +67,10 @@ class Plan:
     def __init__(self, computation: Computation, sources: Mapping[str, Source]) -> None:
         self.computation, self.sources = computation, sources
         self._rendered: dict[tuple[str, bool], list[Piece]] = {}
-        self._result: Result | None = None
+        self._results: dict[str, Result] = {}
         try:
-            self._result = computation.translate(sources)
-            self.kinds = frozenset({self._result.kind})
-            self.kind = self._result.kind
+            self.kind = self._result("postgresql").kind
+            self.kinds = frozenset({self.kind})
         except Untranslatable:  # SQLite may still take it.
             given = computation.type(sources)
             # An ORM's own type would add a zone to a datetime, or drop it.
@@ -80,10 +79,14 @@ class Plan:
     def __reduce__(self) -> tuple[Any, ...]:
         return Plan, (self.computation, self.sources)
 
+    def _result(self, dialect: str) -> Result:
+        if dialect not in self._results:
+            self._results[dialect] = self.computation.translate(self.sources, dialect)
+        return self._results[dialect]
+
     def pieces(self, dialect: str, *, failed: bool) -> list[Piece]:
-        if dialect not in ("postgresql", "duckdb"):
+        if dialect not in DIALECTS:
             raise self.computation.refusal(f"formulas run in PostgreSQL, DuckDB and SQLite, not in {dialect}")
         if (dialect, failed) not in self._rendered:
-            result = self._result or self.computation.translate(self.sources)
-            self._rendered[dialect, failed] = self.computation.render(result, dialect, failed=failed)
+            self._rendered[dialect, failed] = self.computation.render(self._result(dialect), dialect, failed=failed)
         return self._rendered[dialect, failed]

@@ -46,7 +46,7 @@ def translate(
     computation = Computation(formula, fields)
     sources = sources_of(columns)
     sources = {name: sources[name] for name in computation.inputs(sources)}
-    result, now = computation.translate(sources), computation.now()
+    result, now = computation.translate(sources, dialect), computation.now()
     parameters: dict[str, Any] = {}
 
     def fill(slot: Slot) -> str:

@@ -11,6 +11,7 @@ import escalate
 import exprlang
 import restricted
 from escalate._cli import _application
+from exprlang import sql
 from exprlang._library.python import FUNCTIONS
 from exprlang._library.sheet import SHEET_FUNCTIONS
 from tests.service.servers import serving
@@ -37,7 +38,7 @@ def surface():
 
 
 def python_names():
-    for package in exprlang, escalate, restricted:
+    for package in exprlang, sql, escalate, restricted:
         for name in sorted(package.__all__):
             thing, path = getattr(package, name), f"{package.__name__}.{name}"
             if not isinstance(thing, type):

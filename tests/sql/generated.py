@@ -134,18 +134,19 @@ PYTHON = {
     "F": (
         "x; y; z; z; 0.1; 2.5; 100.0; VAT; 1e-7",
         """(<N> + <F>); (<F> - <N>); (<N> * <F>); (<N> / <N>); (-<F>); abs(<F>); round(<F>, 2); round(<F>, 0);
-        round(<F>, ndigits=1); round_half_up(<F>, 2); sqrt(<N>); float(<N>); float(<M>); max(<N>, <F>); min(<F>, <N>, 5);
-        coalesce(<F>, 0); coalesce(x, y, <N>); (<N> if <B> else <F>); (<F> or <N>); (<N> and <F>); clamp(<F>, <I>, 100);
-        (None if <B> else <F>); gross(<N>, <F>); share(<N>, <N>); RATES[<S>]; get(RATES, <S>, <N>); RATES.get(<S>);
-        first(<F>, <N>); known(<F>); total_seconds(<T>); (+<F>); (1 / 0 if <B> else <F>); (<F> ** 2); (<F> // 2)""",
+        round(<F>, ndigits=1); round_half_up(<F>, 2); sqrt(<N>); float(<N>); float(<M>); max(<N>, <F>);
+        min(<F>, <N>, 5); coalesce(<F>, 0); coalesce(x, y, <N>); (<N> if <B> else <F>); (<F> or <N>); (<N> and <F>);
+        clamp(<F>, <I>, 100); (None if <B> else <F>); gross(<N>, <F>); share(<N>, <N>); RATES[<S>];
+        get(RATES, <S>, <N>); RATES.get(<S>); first(<F>, <N>); known(<F>); total_seconds(<T>); (+<F>);
+        (1 / 0 if <B> else <F>); (<F> ** 2); (<F> // 2)""",
     ),
     "I": (
         "i; j; k; k; 0; 1; 7; -3; 1000",
         """(<I> + <I>); (<I> - <B>); (<I> * <I>); (<I> // <I>); (<I> % <I>); (-<I>); abs(<I>); int(<N>); floor(<F>);
-        ceil(<F>); trunc(<M>); floor(<M>); ceil(<M>); round(<F>); round(<M>); round_half_up(<F>); round(<I>, 1); len(<S>);
-        sign(<N>); sign(<M>); max(<I>, <I>); coalesce(<I>, <I>); (<I> if <B> else <I>); (<I> or <I>); days(<T>); <T>.days;
-        year(<D>); month(w); day(<D>); weekday(<D>); quarter(<D>); isoweek(<D>); hour(w); second(w); w.minute; d.year;
-        find(<S>, <S>); (<I> if <B> else 1 if <B> else None); int(<S>)""",
+        ceil(<F>); trunc(<M>); floor(<M>); ceil(<M>); round(<F>); round(<M>); round_half_up(<F>); round(<I>, 1);
+        len(<S>); sign(<N>); sign(<M>); max(<I>, <I>); coalesce(<I>, <I>); (<I> if <B> else <I>); (<I> or <I>);
+        days(<T>); <T>.days; year(<D>); month(w); day(<D>); weekday(<D>); quarter(<D>); isoweek(<D>); hour(w);
+        second(w); w.minute; d.year; find(<S>, <S>); (<I> if <B> else 1 if <B> else None); int(<S>)""",
     ),
     "N": ("<F>; <I>", "<F>; <F>; <I>"),
     "M": (
@@ -158,22 +159,23 @@ PYTHON = {
         """s; t; s; "a"; "EU"; ""; "ß"; "%"; "'" """,
         """(<S> + <S>); strip(<S>); lstrip(<S>, "a "); <S>.rstrip(); replace(<S>, "a", <S>); <S>.replace("ss", "ß");
         str(<I>); str(<B>); f"{s}:{i}/{d}"; isoformat(<D>); <S>[:2]; <S>[1:]; <S>[-2:]; <S>[1:-1]; coalesce(<S>, <S>);
-        (<S> or "none"); (<S> if <B> else <S>); max(<S>, <S>); removeprefix(<S>, <S>); removesuffix(<S>, "a"); SIZES[<I>];
-        upper(<S>)""",
+        (<S> or "none"); (<S> if <B> else <S>); max(<S>, <S>); removeprefix(<S>, <S>); removesuffix(<S>, "a");
+        SIZES[<I>]; upper(<S>)""",
     ),
     "B": (
         "p; q; (x > 5); (i == 1); (s is None); True",
-        """(<N> < <N>); (<N> >= <N>); (<N> == <N>); (<F> != <F>); (0 < <N> <= <N>); (<M> > <M>); (<M> == <I>); (<M> <= 0.1);
-        (2.5 != <M>); (<S> < <S>); (<S> == <S>); (<S> != "EU"); (<S> == <I>); (<D> <= <D>); (<D> == <D>); (<T> > <T>);
-        (<S> in <S>); (<S> in ZONES); (<I> not in [1, 2, None]); (<F> in (0.5, 2, 100)); (<S> in RATES); (<N> is None);
-        (<S> is not None); (<B> is True); (<B> and <B>); (<B> or <B>); (not <B>); (not (<S> and <N>)); bool(<D>); bool(<M>);
-        startswith(<S>, <S>); <S>.endswith(("a", "%")); endswith(<S>, <S>); isnan(<F>); isfinite(<N>); (<B> == <B>);
-        (True if <N> or <S> else <B>); (w > datetime(2024, 2, 29, 12)); coalesce(<B>, False)""",
+        """(<N> < <N>); (<N> >= <N>); (<N> == <N>); (<F> != <F>); (0 < <N> <= <N>); (<M> > <M>); (<M> == <I>);
+        (<M> <= 0.1); (2.5 != <M>); (<S> < <S>); (<S> == <S>); (<S> != "EU"); (<S> == <I>); (<D> <= <D>); (<D> == <D>);
+        (<T> > <T>); (<S> in <S>); (<S> in ZONES); (<I> not in [1, 2, None]); (<F> in (0.5, 2, 100)); (<S> in RATES);
+        (<N> is None); (<S> is not None); (<B> is True); (<B> and <B>); (<B> or <B>); (not <B>); (not (<S> and <N>));
+        bool(<D>); bool(<M>); startswith(<S>, <S>); <S>.endswith(("a", "%")); endswith(<S>, <S>); isnan(<F>);
+        isfinite(<N>); (<B> == <B>); (True if <N> or <S> else <B>); (w > datetime(2024, 2, 29, 12));
+        coalesce(<B>, False)""",
     ),
     "D": (
         "d; e; f; today(); date(2024, 2, 29)",
-        """(<D> + <T>); (<D> - <T>); add_months(<D>, <I>); max(<D>, <D>); coalesce(<D>, <D>); (<D> if <B> else <D>); date(w);
-        date(2024, <I>, <I>); date(<I>, 2, 29)""",
+        """(<D> + <T>); (<D> - <T>); add_months(<D>, <I>); max(<D>, <D>); coalesce(<D>, <D>); (<D> if <B> else <D>);
+        date(w); date(2024, <I>, <I>); date(<I>, 2, 29)""",
     ),
     "T": (
         "(e - f); timedelta(days=30)",
@@ -194,34 +196,35 @@ SHEET = {
     ),
     "I": (
         "i; j; k; 0; 2; 7",
-        """(<I>+<I>); (<I>*<I>); INT(<N>); MOD(<I>,<I>); SIGN(<N>); LEN(<S>); FIND(<S>,<S>); YEAR(<D>); MONTH(d); DAY(w);
-        WEEKDAY(<D>); WEEKDAY(d,2); ISOWEEKNUM(<D>); (<D>-<D>); (d-e); DAYS(<D>,d); IF(<B>,<I>,<I>); MAX(<I>,j);
+        """(<I>+<I>); (<I>*<I>); INT(<N>); MOD(<I>,<I>); SIGN(<N>); LEN(<S>); FIND(<S>,<S>); YEAR(<D>); MONTH(d);
+        DAY(w); WEEKDAY(<D>); WEEKDAY(d,2); ISOWEEKNUM(<D>); (<D>-<D>); (d-e); DAYS(<D>,d); IF(<B>,<I>,<I>); MAX(<I>,j);
         IF(ISBLANK(d),0,e-d)""",
     ),
     "M": (
         "m; n; c; c",
         """(<M>+<M>); <M>-<I>; (<M>*<M>); (<M>*<I>); (<M>*1.19); (<M>*x); (<M>+0.1); (<M>/100); (-<M>); ABS(<M>);
-        ROUND(<M>,2); ROUNDUP(<M>,1); ROUNDDOWN(<M>,-1); INT(<M>); SUM(<M>,n,<I>); MAX(<M>,<M>); MIN(m,<I>); IF(<B>,<M>,0);
-        IFERROR(<M>,<I>); (<M>/<M>)""",
+        ROUND(<M>,2); ROUNDUP(<M>,1); ROUNDDOWN(<M>,-1); INT(<M>); SUM(<M>,n,<I>); MAX(<M>,<M>); MIN(m,<I>);
+        IF(<B>,<M>,0); IFERROR(<M>,<I>); (<M>/<M>)""",
     ),
     "S": (
         '''s; t; s; "a"; "EU"; ""; "ß"; "%"; "'"''',
-        """(<S>&<S>); (<S>&<I>); (<B>&d); CONCATENATE(<S>,"-",<S>); CONCAT(<S>,<S>); TRIM(<S>); LEFT(<S>); LEFT(<S>,<N>);
-        RIGHT(<S>,<I>); MID(<S>,<I>,2); SUBSTITUTE(<S>,<S>,<S>); IF(<B>,<S>,<S>); IFERROR(<S>,"?"); UPPER(<S>)""",
+        """(<S>&<S>); (<S>&<I>); (<B>&d); CONCATENATE(<S>,"-",<S>); CONCAT(<S>,<S>); TRIM(<S>); LEFT(<S>);
+        LEFT(<S>,<N>); RIGHT(<S>,<I>); MID(<S>,<I>,2); SUBSTITUTE(<S>,<S>,<S>); IF(<B>,<S>,<S>); IFERROR(<S>,"?");
+        UPPER(<S>)""",
     ),
     "B": (
         "p; q; (x>5); (i=1); ISBLANK(s); TRUE",
         """(<N><<N>); (<N>>=<N>); (<N>=<N>); (<N><>0.3); (<N>>=100); (2.5>=<N>); (<I><=<I>); (<I>=1000000000000000);
-        (<M>><M>); (<M>=0.1); (<M><=<I>); (<S>="eu"); (<S><>"Straße"); (<S>=""); (<S>="K"); ("οδος"=<S>); (<N>=""); (<S>>1);
-        (<D><<D>); (d>=<D>); (d="2024-02-29"); (<D>>45000); (d=""); (w><D>); (<B>=<B>); (<B>=TRUE); (<N>=BLANK());
-        AND(<B>,<B>); OR(<B>,<B>,<N>); AND(p,q); OR(x,p); XOR(<B>,q); NOT(<B>); NOT(<N>); ISBLANK(<N>); ISNUMBER(<N>);
-        ISNUMBER(<M>); ISTEXT(<S>); ISERROR(<N>); ISNA(<N>); ISERR(<N>); ISLOGICAL(<B>); ISEVEN(<N>); EXACT(<S>,<S>);
-        IF(<B>,<B>); IFERROR(<B>,FALSE); (<S>=<S>)""",
+        (<M>><M>); (<M>=0.1); (<M><=<I>); (<S>="eu"); (<S><>"Straße"); (<S>=""); (<S>="K"); ("οδος"=<S>); (<N>="");
+        (<S>>1); (<D><<D>); (d>=<D>); (d="2024-02-29"); (<D>>45000); (d=""); (w><D>); (<B>=<B>); (<B>=TRUE);
+        (<N>=BLANK()); AND(<B>,<B>); OR(<B>,<B>,<N>); AND(p,q); OR(x,p); XOR(<B>,q); NOT(<B>); NOT(<N>); ISBLANK(<N>);
+        ISNUMBER(<N>); ISNUMBER(<M>); ISTEXT(<S>); ISERROR(<N>); ISNA(<N>); ISERR(<N>); ISLOGICAL(<B>); ISEVEN(<N>);
+        EXACT(<S>,<S>); IF(<B>,<B>); IFERROR(<B>,FALSE); (<S>=<S>)""",
     ),
     "D": (
         "e; f; TODAY(); DATE(2024,2,29)",
-        """(<D>+<I>); (<D>-<I>); (<I>+<D>); EDATE(<D>,<I>); EOMONTH(<D>,<N>); DATE(2024,<I>,<N>); DATE(<I>,2,29); MAX(<D>,d);
-        MIN(<D>,<D>); IF(<B>,<D>,<D>); IF(ISBLANK(d),<D>,d+1); (d+1)""",
+        """(<D>+<I>); (<D>-<I>); (<I>+<D>); EDATE(<D>,<I>); EOMONTH(<D>,<N>); DATE(2024,<I>,<N>); DATE(<I>,2,29);
+        MAX(<D>,d); MIN(<D>,<D>); IF(<B>,<D>,<D>); IF(ISBLANK(d),<D>,d+1); (d+1)""",
     ),
 }
 

@@ -188,7 +188,7 @@ def test_a_column_is_read_as_the_orm_loads_it_or_refused(session, kind, cell, so
 
 
 def test_mistakes_are_named():
-    with pytest.raises(sql.Untranslatable, match="no column `prise`(.|\n)*did you mean `price`"):
+    with pytest.raises(sql.Untranslatable, match=r"(?s)no column `prise`.*did you mean `price`"):
         formula("prise * 2")
     with pytest.raises(sql.Untranslatable, match="no column `customer`"):
         formula("={customer.name}")

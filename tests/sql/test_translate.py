@@ -6,6 +6,7 @@ import unicodedata
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from random import Random
+from typing import Literal
 
 import pytest
 
@@ -147,12 +148,32 @@ def test_the_type_is_that_of_the_values(translating, source, kind):
     assert (translating.query(formula).type, type(translating.values(formula)[0])) == (kind, kind)
 
 
+@pytest.mark.parametrize(
+    ("source", "returns"),
+    [
+        ("i", int),
+        ("i", float | None),
+        ("i", Decimal),
+        ("=i/2", float),
+        ("s", Literal["a", "b"]),
+        ("s", Literal["a"] | None),
+    ],
+)
+def test_a_result_that_is_not_as_declared_fails(translating, source, returns):
+    rows = translating.load(
+        {"i": int | None, "s": str | None}, [{"i": 4, "s": "a"}, {"i": 1, "s": "c"}, {"i": None, "s": None}]
+    )
+    formula = exprlang.compile(source, returns=returns)
+    assert list(map(repr, translating.values(formula))) == list(map(repr, by_rows(formula, rows)))
+
+
 def test_today_is_a_parameter_in_the_environments_zone(translating):
     translating.load({"due": date}, [{"due": date(2026, 3, 1)}])
     queries = []
     for day in 1, 9:
         env = Environment(clock=lambda day=day: datetime(2026, 3, day, 23, tzinfo=UTC), timezone="Asia/Tokyo")
-        assert translating.values(formula := env.compile("days(today() - due)")) == [day]
+        formula = env.compile("days(today() - due)")
+        assert translating.values(formula) == [day]
         queries.append(translating.query(formula))
     assert queries[0].text == queries[1].text
     assert queries[1].parameters == {"today": date(2026, 3, 10)}
@@ -224,15 +245,15 @@ def test_every_letter_folds_as_in_python(translating):
 @pytest.mark.parametrize(
     ("source", "inside", "outside"),
     [
-        ("x * x", 1e50, 1e200),
-        ("1 / x", 1e-50, 5e-324),
+        ("=x*x", 1e50, 1e200),
+        ("=1/x", 1e-50, 5e-324),
         ("x * x", 2**26, 2**40),
         ("x / 3", 2**53, 2**53 + 1),
         ("-x", 2**53, -(2**63)),
         ("round(x, 2)", 1e12 + 0.125, 1e20),
         ("round_half_up(x, 2)", 1e11 + 0.125, 1e20),
         ("=ROUND(x,2)", 1e14 + 0.125, 1e20),
-        ("=IFERROR(x*x,0)", 1e50, 1e100),
+        ("=IFERROR(x*x,0)", 1e50, 1e200),
         ("=ISERROR(x+1)", 1.0, math.nan),
         ("x * 2", Decimal("999999999999.000000000001"), Decimal("0.0000000000001")),
         ("x + x", "a" * 50_000, "a" * 200_000),

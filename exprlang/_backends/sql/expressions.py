@@ -10,13 +10,15 @@ from functools import reduce
 from typing import Any, Literal, NamedTuple
 from weakref import WeakValueDictionary
 
+SELDOM = "/* seldom */"
 _MOST_DOUBTS = 8
 
 
 class Form(NamedTuple):
     """SQL with `{0}` for its first operand, and so on. It is bracketed where it needs to be, and has no `%`.
 
-    It names an operand as often as the database evaluates it, so it uses neither `BETWEEN`, `NULLIF` nor `CASE x`.
+    It names an operand as often as its database evaluates it: both copy that of `BETWEEN`, and DuckDB those of `NULLIF`
+    and `CASE x`. Few rows reach what follows `SELDOM`.
     """
 
     postgresql: str
@@ -70,6 +72,10 @@ def listed(count: int, separator: str = ", ", start: int = 0) -> str:
 
 
 TRUE, FALSE, NULL = sql("TRUE"), sql("FALSE"), sql("NULL", is_nullable=True)
+_ONLY = _as_form("CASE WHEN {1} THEN {0} END")
+_THREE_WAYS = Form(
+    "CASE {0} WHEN TRUE THEN {1} WHEN FALSE THEN {2} END", "CASE WHEN {0} THEN {1} WHEN NOT {0} THEN {2} END"
+)
 _NOT, _IS_NULL = _as_form("(NOT {0})"), _as_form("({0} IS NULL)")
 
 
@@ -110,6 +116,10 @@ def holds(test: Expr) -> Expr:
     return sql("({0} IS TRUE)", test, is_nullable=False) if test.is_nullable else test
 
 
+def holds_or_is_null(test: Expr) -> Expr:
+    return sql("({0} IS NOT FALSE)", test, is_nullable=False) if test.is_nullable else test
+
+
 def first_of(*values: Expr) -> Expr:
     kept = [each for each in values if each is not NULL]
     kept = kept[: next((place + 1 for place, each in enumerate(kept) if not each.is_nullable), None)]
@@ -143,9 +153,20 @@ def branch(test: Expr, then: Expr, otherwise: Expr) -> Expr:
         return test if then is TRUE else negated(test)
     if then is NULL or otherwise is NULL:
         return only(test, then) if otherwise is NULL else only(negated(test), otherwise)
+    if test.form == _ONLY:  # The guard goes outside, where it is evaluated once.
+        inner, guard = test.operands
+        arms = (
+            each.operands[0] if each.form == _ONLY and each.operands[1] is guard else each for each in (then, otherwise)
+        )
+        return doubting(only(guard, branch(inner, *arms)), *test.doubts, *then.doubts, *otherwise.doubts)
     if test.is_nullable:
-        return sql("CASE WHEN {0} THEN {1} WHEN NOT {0} THEN {2} END", test, then, otherwise)
+        return sql(_THREE_WAYS, test, then, otherwise)
     return then if then is otherwise else sql("CASE WHEN {0} THEN {1} ELSE {2} END", test, then, otherwise)
+
+
+def usually(test: Expr, then: Expr, otherwise: Expr) -> Expr:
+    """A short cut, for a test that is NULL only where `otherwise` is."""
+    return sql(f"CASE WHEN {{0}} THEN {{1}} {SELDOM}ELSE {{2}} END", test, then, otherwise)
 
 
 def only(test: Expr, value: Expr) -> Expr:
@@ -166,6 +187,8 @@ def within(test: Expr, form: Form | str, *operands: Expr) -> Expr:
 
 
 def doubting(value: Expr, *doubts: Expr) -> Expr:
+    if value in (TRUE, FALSE, NULL):
+        return value
     return sql(value.form, *value.operands, is_nullable=value.is_nullable, doubts=(*value.doubts, *doubts))
 
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from exprlang._backends.facts import MIRRORED, MOST_EXACT, Operation
-from exprlang._backends.sql.expressions import FALSE, TRUE, Expr, Form, all_of, both, negated, only, sql, within
+from exprlang._backends.sql.expressions import FALSE, SELDOM, TRUE, Expr, Form, all_of, both, negated, only, sql, within
 from exprlang._backends.sql.values import (
     CASTS,
     LARGEST_INT,
@@ -32,6 +32,11 @@ _LARGEST = {int: MOST_EXACT, float: LARGEST_FLOAT, Decimal: LARGEST_AMOUNT}
 _UNDERFLOW, _OVERFLOW = 1e-300, 1e300  # PostgreSQL aborts at both.
 _SYMBOLS: dict[Operation, str] = {op.add: "+", op.sub: "-", op.mul: "*", op.truediv: "/"}
 _SYMBOLS |= {op.eq: "=", op.ne: "<>", op.lt: "<", op.le: "<=", op.gt: ">", op.ge: ">="}
+_IS_MODERATE = Form(
+    f"({{0}} >= {{1}} AND {{0}} <= {{2}} {SELDOM}OR {{0}} = 0 OR {{0}} <= -{{1}} AND {{0}} >= -{{2}})",
+    f"(abs({{0}}) <= {{2}} AND (abs({{0}}) >= {{1}} {SELDOM}OR {{0}} = 0))",
+)
+_IS_FINITE = Form("(abs({0}) < 'Infinity'::float8)", "isfinite({0})")  # NaN is the greatest float.
 _HAS_FEW_PLACES = Form(f"(min_scale({{0}}) <= {MOST_PLACES})", f"(sign({{0}} - trunc({{0}}, {MOST_PLACES})) = 0)")
 _OUT_OF_RANGE = "this number is outside the range that SQL computes exactly"
 MIXED_HINT = "compute with one kind of number: decimal=True makes a decimal of every float"
@@ -47,8 +52,7 @@ def confined(number: Value, high: float | None = None) -> Value:
     is_large, tests, changes = number.high > high, [], dict[str, float]()
     if number.kind is float:
         if is_large or number.low < SMALLEST_FLOAT:
-            form = "({0} >= {1} AND {0} <= {2} OR {0} = 0 OR {0} <= -{1} AND {0} >= -{2})"
-            tests, changes = [sql(form, number.sql, literal(SMALLEST_FLOAT), literal(float(high)))], {}
+            tests.append(sql(_IS_MODERATE, number.sql, literal(SMALLEST_FLOAT), literal(float(high))))
             changes["low"] = max(number.low, SMALLEST_FLOAT)
     elif number.kind is Decimal:
         if is_large:
@@ -63,14 +67,27 @@ def confined(number: Value, high: float | None = None) -> Value:
         return number
     require(not number.is_constant, _OUT_OF_RANGE)
     ints = None if number.ints is None else min(number.ints, high)
-    return number.changed(within(both(*tests), "{0}", number.sql), high=high, ints=ints, **changes)
+    return number.changed(
+        within(both(*tests), CASTS[int] if number.kind is int else "{0}", number.sql), high=high, ints=ints, **changes
+    )
 
 
 def finite(number: Value) -> Value:
     if number.high < math.inf or number.kind is not float:
         return confined(number) if number.high == math.inf else number
-    test = sql("(abs({0}) < 'Infinity'::float8)", number.sql)  # Both databases take NaN for the greatest float.
-    return number.changed(within(test, "{0}", number.sql), high=sys.float_info.max)
+    return number.changed(within(is_finite(number.sql), "{0}", number.sql), high=sys.float_info.max)
+
+
+def is_finite(number: Expr) -> Expr:
+    return sql(_IS_FINITE, number)
+
+
+def unchecked(number: Value) -> Value:
+    """Without the guard of `finite`, for arithmetic that passes infinity on to another such guard."""
+    match number.sql.operands:
+        case (inner, _) if number.kind is float and number.sql is within(is_finite(inner), "{0}", inner):
+            return number.computed(inner, high=math.inf)
+    return number
 
 
 def as_int(number: Value) -> Value:
@@ -119,6 +136,7 @@ def as_decimal(number: Value) -> Value:
         require((made := constant(Decimal(repr(number.constant)))).kind is Decimal, _OUT_OF_RANGE)
         return replace(made, ints=number.ints)
     if number.kind is int:
+        number = number if number.high <= LARGEST_INT else confined(number)
         return number.changed(sql(_decimal_type(0, "CAST({0} AS numeric)"), number.sql), kind=Decimal)
     if not number.places:
         return replace(as_decimal(as_whole(number, LARGEST_AMOUNT)), ints=number.ints)
@@ -159,7 +177,7 @@ def zero_like(number: Value) -> Any:
     return Decimal((0, (0,), -number.places)) if number.kind is Decimal else number.kind(0)
 
 
-def arithmetic(operation: Operation, left: Value, right: Value) -> Value:
+def arithmetic(operation: Operation, left: Value, right: Value, *, floats_abort: bool = True) -> Value:
     """`+`, `-` or `*` as in Python."""
     left, right = as_int(left), as_int(right)
     kinds = {left.kind, right.kind}
@@ -168,7 +186,7 @@ def arithmetic(operation: Operation, left: Value, right: Value) -> Value:
     if kinds == {int}:
         return _on_ints(operation, left, right)
     if float in kinds:
-        result = on_floats(operation, as_float(left), as_float(right))
+        result = on_floats(operation, as_float(left), as_float(right), floats_abort=floats_abort)
     else:
         result = _on_decimals(operation, as_decimal(left), as_decimal(right))
     if left.ints is None or right.ints is None:
@@ -192,8 +210,8 @@ def _on_ints(operation: Operation, left: Value, right: Value) -> Value:
         return whole(infix(operation, left.sql, right.sql), high)
     if operation is not op.mul:
         return _on_ints(operation, confined(left), confined(right))
-    estimate = sql(f"(abs({{0}} * {{1}}) <= {MOST_EXACT})", as_float(left).sql, as_float(right).sql)
-    return whole(within(estimate, "({0} * {1})", left.sql, right.sql), MOST_EXACT + 2)
+    product = infix(op.mul, as_float(left).sql, as_float(right).sql)  # It is exact where it is small enough.
+    return whole(within(sql(f"(abs({{0}}) < {MOST_EXACT})", product), CASTS[int], product), MOST_EXACT)
 
 
 def _smallest(operation: Operation, left: Value, right: Value) -> float:
@@ -201,29 +219,28 @@ def _smallest(operation: Operation, left: Value, right: Value) -> float:
         return left.low * right.low
     if operation is op.truediv:
         return left.low / right.high if right.high else 1
-    return 1 if not left.places and not right.places else min(left.low, right.low, max(left.low, right.low) * 2**-55)
+    return min(left.low, right.low, max(left.low, right.low) * 2**-55)
 
 
-def on_floats(operation: Operation, left: Value, right: Value) -> Value:
-    """`+`, `-`, `*` or `/`. Division by zero fails."""
+def _is_safe(operation: Operation, left: Value, right: Value) -> bool:
+    may_underflow = operation in (op.mul, op.truediv) and _smallest(operation, left, right) < _UNDERFLOW
+    return _largest(operation, left, right) <= _OVERFLOW and not may_underflow
 
-    def is_safe() -> bool:
-        is_sum = operation in (op.add, op.sub)
-        return _largest(operation, left, right) <= _OVERFLOW and (
-            is_sum or _smallest(operation, left, right) >= _UNDERFLOW
-        )
 
+def on_floats(operation: Operation, left: Value, right: Value, *, floats_abort: bool = True) -> Value:
+    """`+`, `-`, `*` or `/`. Division by zero fails. Only `floats_abort` calls for a range."""
     # Columns first, as what is computed from them is then seldom in need of a guard.
     for is_suspect in (lambda each: each.high == math.inf), (lambda each: not each.is_constant):
-        if not is_safe():
+        if floats_abort and not _is_safe(operation, left, right):
             left, right = (confined(each) if is_suspect(each) else each for each in (left, right))
-    require(is_safe(), _OUT_OF_RANGE)
+    is_safe = _is_safe(operation, left, right)
+    require(is_safe or not floats_abort, _OUT_OF_RANGE)
     is_whole = operation is not op.truediv and not left.places and not right.places
     return Value(
         float,
         infix(operation, left.sql, unless_zero(right) if operation is op.truediv else right.sql),
-        high=_largest(operation, left, right) * (1 + 2**-50),
-        low=_smallest(operation, left, right) * (1 if is_whole else 1 - 2**-50),
+        high=_largest(operation, left, right) * (1 + 2**-50) if is_safe else math.inf,
+        low=1 if is_whole else _smallest(operation, left, right) * (1 - 2**-50) if is_safe else 0,
         places=0 if is_whole else UNKNOWN_PLACES,
     )
 

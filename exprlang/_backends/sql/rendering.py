@@ -5,6 +5,7 @@ therefore computed once, in a *stage*: a subquery for PostgreSQL, and a lambda f
 later ones need.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -12,7 +13,7 @@ from itertools import count
 from string import Formatter
 from typing import NamedTuple
 
-from exprlang._backends.sql.expressions import Expr, Form, Slot
+from exprlang._backends.sql.expressions import SELDOM, Expr, Form, Slot
 
 Piece = str | Slot
 _Named = Mapping[str, Sequence[Piece]]
@@ -22,8 +23,8 @@ _ALIAS = "_exprlang"
 MOST_CHARACTERS, MOST_STAGES = 500_000, 400
 _SLOT_CHARACTERS = 16  # This also keeps the parameters below PostgreSQL's 65,535.
 _TALLEST = 40  # DuckDB takes a depth of 1,000, and each stage has two.
-# In nodes. A stage costs PostgreSQL about as much as so many that are repeated, and the first one more.
-_MOST_REPEATED, _MOST_UNSTAGED = 40, 160
+_SMALL, _MOST_COPIED = 2_000, 40
+"""In nodes. An expression that is not small, when written out in full, has a stage for whatever would copy more."""
 
 
 class TooLarge(Exception):
@@ -34,6 +35,17 @@ class _Dialect(NamedTuple):
     form: Callable[[Form], str]
     staged: Callable[[Sequence[_Named], Sequence[Piece]], Iterator[Piece]]
     """Gets the stages and the result."""
+    stage_cost: int
+    """As a number of nodes that take as long."""
+    floats_abort: bool
+
+
+class _Measure(NamedTuple):
+    size: int
+    cost: int
+    height: int
+    stages: int
+    """That must come before it."""
 
 
 def _subqueries(stages: Sequence[_Named], result: Sequence[Piece]) -> Iterator[Piece]:
@@ -54,15 +66,21 @@ def _lambdas(stages: Sequence[_Named], result: Sequence[Piece]) -> Iterator[Piec
 
 
 DIALECTS = {
-    "postgresql": _Dialect(lambda form: form.postgresql, _subqueries),
-    "duckdb": _Dialect(lambda form: form.duckdb, _lambdas),
+    "postgresql": _Dialect(lambda form: form.postgresql, _subqueries, stage_cost=70, floats_abort=True),
+    "duckdb": _Dialect(lambda form: form.duckdb, _lambdas, stage_cost=120, floats_abort=False),
 }
 
 
 @lru_cache(maxsize=512)
-def _parsed(form: str) -> tuple[str | int, ...]:
-    parts = ((text, None if place is None else int(place)) for text, place, _, _ in Formatter().parse(form))
-    return tuple(each for pair in parts for each in pair if each is not None and each != "")
+def _parsed(form: str) -> tuple[tuple[str | int, ...], tuple[int, ...]]:
+    """Its texts and places, and the places that most rows reach."""
+
+    def parts(text: str) -> list[str | int]:
+        pairs = ((text, None if place is None else int(place)) for text, place, _, _ in Formatter().parse(text))
+        return [each for pair in pairs for each in pair if each is not None and each != ""]
+
+    usual = (each for each in parts(form.partition(SELDOM)[0]) if isinstance(each, int))
+    return tuple(parts(form.replace(SELDOM, ""))), tuple(usual)
 
 
 def render(root: Expr, dialect: str) -> list[Piece]:
@@ -74,6 +92,8 @@ class _Rendering:
         self._root, self._dialect = root, dialect
         self._parts: dict[Expr, Sequence[Piece | Expr]] = {}
         """Operands come before what uses them."""
+        self._usual: dict[Expr, list[Expr]] = {}
+        """The operands that most rows evaluate."""
         self._gather()
         self._levels = self._lifted()
         """The stage of each part that is computed once, from 0."""
@@ -89,14 +109,14 @@ class _Rendering:
             if (node := pending[-1]) in self._parts:
                 pending.pop()
             elif isinstance(node.form, Slot):
-                self._parts[node] = [node.form]
+                self._parts[node], self._usual[node] = [node.form], []
             else:
-                form = _parsed(self._dialect.form(node.form))
+                form, usual = _parsed(self._dialect.form(node.form))
                 parts = [each if isinstance(each, str) else node.operands[each] for each in form]
                 if missing := [each for each in parts if isinstance(each, Expr) and each not in self._parts]:
                     pending += reversed(missing)
                 else:
-                    self._parts[node] = parts
+                    self._parts[node], self._usual[node] = parts, [node.operands[each] for each in usual]
 
     def _operands(self, node: Expr) -> list[Expr]:
         return [each for each in self._parts[node] if isinstance(each, Expr)]
@@ -104,19 +124,26 @@ class _Rendering:
     def _lifted(self) -> dict[Expr, int]:
         whole: dict[Expr, int] = {}
         for node in self._parts:
-            whole[node] = min(_MOST_UNSTAGED + 1, 1 + sum(map(whole.__getitem__, self._operands(node))))
-        if whole[self._root] <= _MOST_UNSTAGED:
-            return {}
-        uses = Counter(operand for node in self._parts for operand in self._operands(node))
+            whole[node] = min(_SMALL + 1, 1 + sum(map(whole.__getitem__, self._operands(node))))
+        most_copied = _MOST_COPIED if whole[self._root] > _SMALL else math.inf
+        copies = Counter(operand for node in self._parts for operand in self._operands(node))
+        runs = Counter([self._root])
+        for node in reversed(self._parts):
+            runs.update(self._usual[node] if runs[node] else ())
         levels: dict[Expr, int] = {}
-        measures: dict[Expr, tuple[int, int, int]] = {}  # Its size, its height, and the stages before it.
+        measures: dict[Expr, _Measure] = {}
         for node in self._parts:
-            sizes, heights, stages = zip((0, 0, 0), *map(measures.__getitem__, self._operands(node)), strict=True)
-            size, height, stage = 1 + sum(sizes), 1 + max(heights), max(stages)
-            is_large = (uses[node] - 1) * size > _MOST_REPEATED and size > 3
-            if node is not self._root and (is_large or height > _TALLEST):
-                levels[node], size, height, stage = stage, 1, 1, stage + 1
-            measures[node] = size, height, stage
+            operands = [_Measure(0, 0, 0, 0), *map(measures.__getitem__, self._operands(node))]
+            own = measures[node] = _Measure(
+                size=1 + sum(each.size for each in operands),
+                cost=bool(node.operands) + sum(measures[each].cost for each in self._usual[node]),
+                height=1 + max(each.height for each in operands),
+                stages=max(each.stages for each in operands),
+            )
+            is_large = own.size > 3 and (copies[node] - 1) * own.size > most_copied
+            is_slow = own.cost > 1 and (runs[node] - 1) * own.cost > self._dialect.stage_cost
+            if node is not self._root and (is_large or is_slow or own.height > _TALLEST):
+                levels[node], measures[node] = own.stages, _Measure(1, 0, 1, own.stages + 1)
         return levels
 
     def pieces(self) -> list[Piece]:

@@ -10,6 +10,8 @@ from exprlang._backends.sql.expressions import Expr, Form, sql
 from exprlang._backends.sql.values import CASTS, Value, require
 
 _AS_INTERVAL = Form("make_interval(0, 0, 0, CAST({0} AS int))", "to_days(CAST({0} AS int))")
+# ORDER BY refuses a bare TRUE or NULL.
+_FORMS: dict[type, Form | str] = {timedelta: _AS_INTERVAL, bool: CASTS[bool], NoneType: CASTS[str]}
 
 
 class Result(NamedTuple):
@@ -23,6 +25,4 @@ def result_of(value: Value) -> Result:
     if value.kind in DAYS:
         value = dated(value)
     kind = NoneType if value.kind in VALUELESS else value.kind
-    # The cast keeps ORDER BY from taking a constant for a position.
-    form = _AS_INTERVAL if kind is timedelta else CASTS.get(str if kind is NoneType else kind, "({0})")
-    return Result(kind, sql(form, value.sql), sql(CASTS[bool], value.failed))
+    return Result(kind, sql(_FORMS.get(kind, "({0})"), value.sql), sql(CASTS[bool], value.failed))

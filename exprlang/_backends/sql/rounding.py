@@ -2,14 +2,15 @@
 
 import math
 import operator as op
-from dataclasses import replace
+from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from typing import Literal
 
 from exprlang._backends.facts import MOST_ROUNDED_PLACES, NO_FRACTION, SPLITTER, Operation
-from exprlang._backends.sql.expressions import Expr, Form, sql
-from exprlang._backends.sql.numbers import confined, infix, typed
-from exprlang._backends.sql.values import MOST_PLACES, Value, literal, require
+from exprlang._backends.sql.expressions import Expr, Form, sql, usually, within
+from exprlang._backends.sql.numbers import confined, infix, on_floats, typed, unchecked
+from exprlang._backends.sql.values import MOST_PLACES, Value, constant, literal, require
 
 Mode = Literal["half even", "half up", "up", "down", "floor", "ceiling"]
 
@@ -32,12 +33,7 @@ def _is_clear(left: Expr, right: Expr) -> Expr:
 def compared_as_shown(operation: Operation, left: Expr, right: Expr, *, is_right_short: bool = False) -> Expr:
     """Of two moderate floats."""
     exactly = infix(operation, significant(left), right if is_right_short else significant(right))
-    return _unless(_is_clear(left, right), infix(operation, left, right), exactly)
-
-
-def _unless(test: Expr, then: Expr, otherwise: Expr) -> Expr:
-    """For a test that is NULL only where `otherwise` is."""
-    return sql("CASE WHEN {0} THEN {1} ELSE {2} END", test, then, otherwise)
+    return usually(_is_clear(left, right), infix(operation, left, right), exactly)
 
 
 def nearest(number: Expr) -> Expr:
@@ -48,72 +44,60 @@ def _scaled(number: Expr, places: int) -> Expr:
     return infix(op.mul if places > 0 else op.truediv, number, literal(10.0 ** abs(places))) if places else number
 
 
-def _rounded(number: Value, expression: Expr, places: int) -> Value:
-    unit = 10.0**-places
-    high = number.high + unit
-    ints = None if number.ints is None else high
-    return Value(float, expression, high=high, low=unit / 2, places=MOST_PLACES if places > 0 else 0, ints=ints)
-
-
-def half_even(number: Value, places: int) -> Value:
-    """Python's `round`, which goes by a float's exact binary value."""
-    require(0 <= places <= MOST_ROUNDED_PLACES)
-    number = confined(number, (2**51 - 1) / 10**places)
-    scaled = _scaled(number.sql, places)
+def _half_even(number: Expr, places: int) -> Expr:
+    scaled = _scaled(number, places)
     if places:
         # Only a product that lands on a half can be on the wrong side of it. Its error settles which side that is.
-        high = sql("({0} * {1} - ({0} * {1} - {0}))", number.sql, literal(SPLITTER))
-        error = sql("({0} * {2} - {3} + ({1} - {0}) * {2})", high, number.sql, literal(10.0**places), scaled)
-        is_tie = sql("(abs({0} - {1}) = 0.5)", scaled, nearest(scaled))
-        scaled = _unless(is_tie, sql("({0} + sign({1}) * '0.25'::float8)", scaled, error), scaled)
-    return _rounded(number, _scaled(nearest(scaled), -places), places)
+        high = sql("({0} * {1} - ({0} * {1} - {0}))", number, literal(SPLITTER))
+        error = sql("({0} * {2} - {3} + ({1} - {0}) * {2})", high, number, literal(10.0**places), scaled)
+        is_no_tie = sql("(abs({0} - {1}) <> 0.5)", scaled, nearest(scaled))
+        scaled = usually(is_no_tie, scaled, sql("({0} + sign({1}) * {2})", scaled, error, literal(0.25)))
+    return _scaled(nearest(scaled), -places)
 
 
-def half_up(number: Value, places: int) -> Value:
-    """By the shortest digits that give the float. Those are a tie only for the float that is nearest to the tie."""
-    require(0 <= places <= MOST_ROUNDED_PLACES)
-    number = confined(number, _ROOM_FOR_A_HALF / 10**places - 1)
-    size = sql("abs({0})", number.sql)
-    units = sql("floor({0})", _scaled(size, places))
-    return _rounded(number, _signed(number.sql, units, "+", infix(op.ge, size, _tie(units, places)), places), places)
-
-
-def _tie(units: Expr, places: int) -> Expr:
-    return _scaled(infix(op.add, units, literal(0.5)), -places)
-
-
-def _signed(number: Expr, units: Expr, symbol: str, carry: Expr, places: int) -> Expr:
-    # The zero takes the sign off a result of zero.
-    units = sql(f"(({{1}} {symbol} ({{2}})::int) * sign({{0}}) + 0.0::float8)", number, units, carry)
-    return _scaled(units, -places)
-
-
-def as_shown(number: Value, places: int, mode: Mode) -> Value:
-    """A spreadsheet's rounding of a float, by the 15 digits that it shows."""
-    require(abs(places) <= MOST_ROUNDED_PLACES)
-    number = confined(number, ALL_DIGITS)
-    if not number.places and places >= 0:
-        return number.computed(number.sql, ints=None)
-    size = number.sql if mode in ("floor", "ceiling") else sql("abs({0})", number.sql)
-    scaled = _scaled(size, places)
+def _carried(number: Expr, places: int, mode: Mode, compare: Callable[[Operation, Expr, Expr], Expr]) -> Expr:
+    """Whole units, and one more or fewer if the number is past a mark. That is the float nearest to a short decimal."""
+    size = number if mode in ("floor", "ceiling") else sql("abs({0})", number)
     if mode == "half up":
-        units = sql("floor({0})", scaled)
-        symbol, operation, mark = "+", op.ge, _tie(units, places)
+        units = sql("floor({0})", _scaled(size, places))
+        step, operation, mark = op.add, op.ge, infix(op.add, units, literal(0.5))
     else:
-        units = nearest(scaled)
-        symbol, operation = ("+", op.gt) if mode in ("up", "ceiling") else ("-", op.lt)
-        mark = _scaled(units, -places)
-    carry = compared_as_shown(operation, size, mark, is_right_short=True)
-    result = _signed(literal(1.0) if size is number.sql else number.sql, units, symbol, carry, places)
-    if number.high * 10.0**places >= _ROOM_FOR_A_HALF:  # Its digits then end at the place, or before.
-        is_short = infix(op.lt, sql("abs({0})", number.sql), literal(_ROOM_FOR_A_HALF / 10.0**places))
-        result = _unless(is_short, result, significant(number.sql))
-    if mode == "half up":
-        # Far from a half, as most are, the digits cannot matter.
-        plain = _scaled(number.sql, places)
-        is_far = sql("(abs({0} - {1}) + abs({0}) * {2} < 0.5)", plain, nearest(plain), literal(1e-13))
-        result = _unless(is_far, _scaled(nearest(plain), -places), result)
-    return replace(_rounded(number, result, places), ints=None)
+        units = mark = nearest(_scaled(size, places))
+        step, operation = (op.add, op.gt) if mode in ("up", "ceiling") else (op.sub, op.lt)
+    units = infix(step, units, sql("({0})::int", compare(operation, size, _scaled(mark, -places))))
+    return _scaled(units if size is number else sql("({0} * sign({1}))", units, number), -places)
+
+
+def _as_shown(number: Expr, places: int, mode: Mode) -> Expr:
+    has_room = infix(op.lt, sql("abs({0})", number), literal(_ROOM_FOR_A_HALF / 10.0**places))
+    result = _carried(number, places, mode, partial(compared_as_shown, is_right_short=True))
+    return usually(has_room, result, significant(number))  # Else its digits end at the place, or before.
+
+
+def rounded(number: Value, places: int, mode: Mode, *, as_shown: bool, floats_abort: bool) -> Value:
+    """Of a float: by the 15 digits that a spreadsheet shows, or else as `round` or `round_half_up` does."""
+    require(abs(places) <= MOST_ROUNDED_PLACES and (as_shown or places >= 0))
+    unit, make = 10.0**-places, partial(_carried, mode=mode, compare=infix)
+    high = _ROOM_FOR_A_HALF * unit - 1
+    if as_shown or mode == "half even":
+        high, make = (ALL_DIGITS, partial(_as_shown, mode=mode)) if as_shown else (2**50 * unit, partial(_half_even))
+    if not number.places and places >= 0:
+        return confined(number, high)
+    if floats_abort:
+        result = make(confined(number, high).sql, places)
+    else:  # A guard on the operand would be copied with it.
+        number = unchecked(number)
+        result = within(
+            infix(op.le, sql("abs({0})", number.sql), literal(float(high))), "{0}", make(number.sql, places)
+        )
+    if mode.startswith("half") and places >= 0:
+        # Far from a half, as most are, all ways agree.
+        scaled = on_floats(op.mul, number, constant(10.0**places), floats_abort=floats_abort).sql
+        is_far = sql("(abs({0} - {1}) < {2} AND abs({0}) < {3})", scaled, nearest(scaled), *map(literal, (0.499, 1e11)))
+        result = usually(is_far, _scaled(nearest(scaled), -places), result)
+    high = min(high, number.high) + unit
+    ints = None if number.ints is None else high
+    return Value(float, result, high=high, low=unit / 2, places=MOST_PLACES if places > 0 else 0, ints=ints)
 
 
 _WHOLE_DECIMALS: dict[Mode, str] = {

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import cache, reduce
 
-from exprlang._backends.sql.expressions import Expr, Form, branch, sql, within
+from exprlang._backends.sql.expressions import Expr, Form, branch, sql, usually, within
 from exprlang._backends.sql.numbers import confined
 from exprlang._backends.sql.values import CASTS, Value, constant, literal, require, whole
 
@@ -101,7 +101,8 @@ def folded_for(text: Value, targets: Collection[str]) -> Expr:
     slowly = sql("translate({0}, {1}, {2})", start.sql, *_pair(singles))
     for letter in sorted(relevant.keys() - singles.keys()):
         slowly = sql("replace({0}, {1}, {2})", slowly, literal(letter), literal(relevant[letter]))
-    return sql("CASE WHEN {1} = length({0}) THEN lower({0}) ELSE {2} END", text.sql, sql(_BYTES, text.sql), slowly)
+    is_ascii = sql("({0} = length({1}))", sql(_BYTES, text.sql), text.sql)
+    return usually(is_ascii, sql("lower({0})", text.sql), slowly)
 
 
 def equals_folded(text: Value, other: str) -> Expr:

@@ -8,6 +8,7 @@ from typing import assert_never
 
 from exprlang._backends.sql.choices import choose, is_true
 from exprlang._backends.sql.expressions import FALSE, TRUE, either, negated
+from exprlang._backends.sql.rendering import DIALECTS
 from exprlang._backends.sql.rules import Site, rule_for
 from exprlang._backends.sql.values import Unfit, Value, constant, failure, first_fault, given, require, truth
 from exprlang._backends.table import takes
@@ -37,6 +38,7 @@ from exprlang._core.tree import (
     Node,
     Now,
     Variable,
+    walk,
 )
 from exprlang._core.types import ANY, Type, of_kinds
 
@@ -52,8 +54,8 @@ class Untranslatable(FormulaError):
 
 
 class Translation:
-    def __init__(self, program: Program, fields: Mapping[str, Value]) -> None:
-        self._program, self._fields = program, fields
+    def __init__(self, program: Program, fields: Mapping[str, Value], dialect: str) -> None:
+        self._program, self._fields, self._floats_abort = program, fields, DIALECTS[dialect].floats_abort
         self._variables: dict[int, Value] = {}
         self._has_faults = program.syntax.has_faults
         self._budget = Budget(program.limits)
@@ -76,7 +78,8 @@ class Translation:
 
     @cached_property
     def _types(self) -> Mapping[Hashable, Type]:
-        return self._program.types({name: _type_of(value) for name, value in self._fields.items()})
+        names = {node.name for node in walk(self._program.root) if isinstance(node, Field)}
+        return self._program.types({name: _type_of(self._fields[name]) for name in names if name in self._fields})
 
     def _value(self, node: Node) -> Value:
         self._nodes += 1
@@ -136,7 +139,7 @@ class Translation:
         return list(map(self._value, node.arguments))
 
     def _call(self, function: Function, values: Sequence[Value], place: Located, named: tuple[str, ...] = ()) -> Value:
-        site = Site(function, self._budget, named)
+        site = Site(function, self._budget, self._floats_abort, named)
         try:
             if all(each.is_constant for each in values) and not function.lazy:
                 return site.fold(*(each.constant for each in values))
@@ -180,7 +183,7 @@ class Translation:
         return chosen
 
     def _choice(self, node: Choice) -> Value:
-        selector, site = self._value(node.selector), Site(node.pick.function, self._budget)
+        selector, site = self._value(node.selector), Site(node.pick.function, self._budget, self._floats_abort)
         if not selector.is_constant:
             return _apply(site, [selector, *map(self._value, node.options)])
         require(selector.kind is not object, "SQL cannot choose item by item")

@@ -18,7 +18,6 @@ from exprlang._backends.sql.expressions import (
     Slot,
     both,
     branch,
-    doubting,
     either,
     first_of,
     is_null,
@@ -36,6 +35,7 @@ LARGEST_INT = 2**63 - 1
 MOST_PLACES = 12
 UNKNOWN_PLACES = 999
 
+_WIDEST_INT = 2**128
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _TEXT = 'CAST({0} AS text) COLLATE "C"'  # By code points, as in Python, whatever the column's own order.
 CASTS: dict[type, str] = {
@@ -150,7 +150,9 @@ def constant(value: Any) -> Value:
         return replace(whole(sql(f"'{value}'::bigint"), abs(value)), constant=value)
     if kind is float and math.isfinite(value):
         bounds = abs(value), abs(value) or 1, 0 if value.is_integer() else MOST_PLACES
-        return Value(float, sql(f"'{value!r}'::float8"), FALSE, FALSE, value, *bounds)
+        # DuckDB reads a number with an exponent as a float, and casts are slow in its lambdas.
+        form = Form(f"'{value!r}'::float8", f"({value!r}{'' if 'e' in repr(value) else 'e0'})")
+        return Value(float, sql(form), FALSE, FALSE, value, *bounds)
     if kind is Decimal and value.is_finite() and -DECIMALS.prec <= value.adjusted() < DECIMALS.prec:
         places, high = max(0, -int(value.as_tuple().exponent)), math.ceil(value.copy_abs())
         if is_exact(high, places):
@@ -187,10 +189,9 @@ def read(name: str, column: Column) -> Value:
     raw = sql(Slot("column", name), is_nullable=True)
     value = Value(column.kind, raw, is_null(raw), is_required=not column.is_nullable)
     if column.kind is int:
-        # DuckDB has wider types, whose largest numbers are out of range.
-        held = sql(Form(CASTS[int], "TRY_" + CASTS[int]), raw)
-        high = min(column.high, LARGEST_INT + 1)
-        held = held if high <= LARGEST_INT else doubting(held, both(is_null(held), is_present(raw)))
+        # DuckDB has wider types, on which a cast would abort. So it waits for the guard that any arithmetic then needs.
+        high = min(column.high, _WIDEST_INT)
+        held = sql(Form(CASTS[int], "{0}") if high > LARGEST_INT else CASTS[int], raw)
         return value.changed(held, high=high, low=1, places=0, ints=high)
     if column.kind is Decimal:
         if not is_exact(column.high, column.places):

@@ -26,6 +26,8 @@ _MODULES = {
 class Site:
     function: Function
     budget: Budget
+    floats_abort: bool
+    """Whether the database aborts where a float overflows or underflows."""
     keywords: tuple[str, ...] = ()
 
     @property

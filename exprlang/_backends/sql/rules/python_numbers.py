@@ -17,6 +17,7 @@ from exprlang._backends.sql.numbers import (
     as_whole,
     confined,
     floored,
+    is_finite,
     on_floats,
     shifted,
     sign,
@@ -56,6 +57,7 @@ def duration(days: Value) -> Value:
     """It fails where Python has none so long."""
     if days.high <= timedelta.max.days:
         return days.computed(days.sql, kind=timedelta)
+    days = confined(days)
     test = sql(f"({{0}} >= {timedelta.min.days} AND {{0}} <= {timedelta.max.days})", days.sql)
     return days.computed(only(test, days.sql), kind=timedelta, high=timedelta.max.days, ints=timedelta.max.days)
 
@@ -67,7 +69,7 @@ def _arithmetic(site: Site, left: Value, right: Value) -> Value:
     if kind := _MOMENTS.get((site.word, left.kind, right.kind)):
         days = arithmetic(_OPERATIONS[site.word], in_days(left), in_days(right))
         return dates.of_ordinal(days) if kind is date else duration(days)
-    return arithmetic(_OPERATIONS[site.word], left, right)
+    return arithmetic(_OPERATIONS[site.word], left, right, floats_abort=site.floats_abort)
 
 
 @rule("python", "divide", *_BOTH)
@@ -80,7 +82,7 @@ def _divide(site: Site, left: Value, right: Value) -> Value:
     require(kinds <= {int, float})
     # Python divides two ints exactly, and rounds once.
     left, right = (confined(each) if are_ints and each.kind is int else each for each in (left, right))
-    return on_floats(op.truediv, as_float(left), as_float(right))
+    return on_floats(op.truediv, as_float(left), as_float(right), floats_abort=site.floats_abort)
 
 
 @rule("python", "floor_divide modulo", *_BOTH)
@@ -130,20 +132,21 @@ def _sign(site: Site, number: Value) -> Value:
 
 @rule("python", "isnan isfinite")
 def _is_special(site: Site, number: Value) -> Value:
-    form = "({0} = 'NaN'::float8)" if site.word == "isnan" else "(abs({0}) < 'Infinity'::float8)"
-    return truth(sql(form, as_float(number).sql))
+    real = as_float(number).sql
+    return truth(sql("({0} = 'NaN'::float8)", real) if site.word == "isnan" else is_finite(real))
 
 
 @rule("python", "round round_half_up", takes_keywords=True)
 def _round(site: Site, number: Value, digits: Value | None = None) -> Value:
     require(site.keywords in ((), ("ndigits",)))
-    places, is_even = None if digits is None else fixed(digits, int, NoneType), site.word == "round"
+    places = None if digits is None else fixed(digits, int, NoneType)
+    mode: rounding.Mode = "half even" if site.word == "round" else "half up"
     if (number := as_int(number)).kind is int:
         require((places or 0) >= 0)
         return number
     if number.kind is Decimal:
-        result = rounding.quantized(number, places or 0, "half even" if is_even else "half up")
+        result = rounding.quantized(number, places or 0, mode)
     else:
         require(number.kind is float)
-        result = (rounding.half_even if is_even else rounding.half_up)(number, places or 0)
+        result = rounding.rounded(number, places or 0, mode, as_shown=False, floats_abort=site.floats_abort)
     return as_whole(result) if places is None else result

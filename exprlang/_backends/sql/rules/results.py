@@ -1,13 +1,14 @@
 """The conversions that passes add: of a result, and of floats under `decimal=True`."""
 
+import operator as op
 from dataclasses import replace
 from decimal import Decimal
 from types import NoneType
 
 from exprlang._backends.facts import MOST_EXACT
 from exprlang._backends.sql.choices import VALUELESS, is_among
-from exprlang._backends.sql.expressions import FALSE, only, sql
-from exprlang._backends.sql.numbers import as_decimal, as_float, as_whole, finite
+from exprlang._backends.sql.expressions import FALSE, only
+from exprlang._backends.sql.numbers import as_decimal, as_float, as_whole, finite, infix
 from exprlang._backends.sql.rules import Site, rule
 from exprlang._backends.sql.values import Value, failure, literal, require
 from exprlang._core.types import Type
@@ -45,7 +46,7 @@ def _finish(site: Site, value: Value) -> Value:
     if not value.places:
         return as_whole(value)
     value = finite(value)
-    return value.changed(sql("({0} + 0.0::float8)", value.sql), ints=min(value.high, MOST_EXACT))  # Never -0.0.
+    return value.changed(infix(op.add, value.sql, literal(0.0)), ints=min(value.high, MOST_EXACT))  # Never -0.0.
 
 
 @rule("decimal", "data number cells", takes_faults=True)

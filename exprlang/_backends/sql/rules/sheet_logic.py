@@ -12,6 +12,7 @@ from exprlang._backends.facts import COMPARISONS, MIRRORED, Operation
 from exprlang._backends.sql.choices import VALUELESS, alike, choose, first_case, one_of
 from exprlang._backends.sql.expressions import (
     FALSE,
+    NULL,
     TRUE,
     Expr,
     all_of,
@@ -22,20 +23,21 @@ from exprlang._backends.sql.expressions import (
     either,
     first_of,
     holds,
+    holds_or_is_null,
     is_present,
     negated,
     only,
     sql,
     within,
 )
-from exprlang._backends.sql.numbers import LARGEST_AMOUNT, as_decimal, compared, confined, finite, infix
+from exprlang._backends.sql.numbers import LARGEST_AMOUNT, as_decimal, compared, confined, finite, infix, is_finite
 from exprlang._backends.sql.rounding import ALL_DIGITS, compared_as_shown
 from exprlang._backends.sql.rules import Site, cells, rule
 from exprlang._backends.sql.rules.sheet_numbers import as_amounts, counted
 from exprlang._backends.sql.texts import equals_folded
 from exprlang._backends.sql.values import Unfit, Value, constant, failure, filled, given, literal, require, truth
 from exprlang._library.sheet.coercion import significant, to_decimal
-from exprlang._library.sheet.ordering import beside, same_to_15_digits
+from exprlang._library.sheet.ordering import NUMBER, beside, rank, same_to_15_digits
 
 _NUMBERS = {int, float, Decimal, date, datetime}
 _SAMPLES = {int: 0, bool: False, str: "", date: date.min, datetime: datetime.min, float: 0.0, Decimal: Decimal(0)}
@@ -59,15 +61,22 @@ def _compare(site: Site, left: Value, right: Value) -> Value:
     if left.kind is NoneType:
         return given(if_blank, left)
     other = constant(beside(right.constant, _SAMPLES.get(left.kind)))
-    test = _compare_with(operation, left.computed(left.sql), other)
-    if left.failed is FALSE and test.doubts == left.sql.doubts:
-        return truth(first_of(test, if_blank.sql))
-    return truth(branch(left.blank, if_blank.sql, test))
+    present = left.computed(left.sql)
+    test = _unless_blank(left, if_blank.sql, _compare_with(operation, present, other))
+    if left.kind is float and left.high == math.inf and _rank(other) == NUMBER:
+        return truth(within(_unless_blank(left, TRUE, is_finite(left.sql)), "{0}", test))
+    return truth(test)
+
+
+def _unless_blank(cell: Value, if_blank: Expr, test: Expr) -> Expr:
+    if cell.failed is not FALSE or test.doubts != cell.sql.doubts or if_blank is NULL:
+        return branch(cell.blank, if_blank, test)
+    return holds(test) if if_blank is FALSE else holds_or_is_null(test)
 
 
 def _rank(cell: Value) -> int:
-    require(cell.kind in (*_NUMBERS, str, bool))
-    return 2 if cell.kind is bool else 1 if cell.kind is str else 0
+    require(cell.kind in _SAMPLES)
+    return rank(_SAMPLES[cell.kind])
 
 
 def _compare_with(operation: Operation, cell: Value, other: Value) -> Expr:
@@ -91,10 +100,8 @@ def _compare_with(operation: Operation, cell: Value, other: Value) -> Expr:
     if operation in (op.eq, op.ne):
         form, bounds = "({0} >= {1} AND {0} <= {2})", (low, high)
         test = sql(form, cell.sql, *map(literal, bounds))
-        test = test if operation is op.eq else negated(test)
-    else:
-        test = infix(operation, cell.sql, literal(low if operation in (op.lt, op.ge) else high))
-    return test if cell.high < math.inf else within(sql("(abs({0}) < 'Infinity'::float8)", cell.sql), "{0}", test)
+        return test if operation is op.eq else negated(test)
+    return infix(operation, cell.sql, literal(low if operation in (op.lt, op.ge) else high))
 
 
 def _as_shown(left: Value, right: Value) -> tuple[Value, Value]:
@@ -165,11 +172,7 @@ def _is_of_kind(site: Site, value: Value) -> Value:
     require(value.kind in (*_SAMPLES, *VALUELESS) or site.word == "ISBLANK")
     if_blank, if_present = site.fold(None).sql, site.fold(_SAMPLES.get(value.kind, 0)).sql
     if site.word == "ISNUMBER" and value.kind in (float, Decimal) and value.high == math.inf:
-        if_present = (
-            holds(sql("(abs({0}) < 'Infinity'::float8)", value.sql))
-            if value.kind is float
-            else only(is_present(finite(value).sql), TRUE)
-        )
+        if_present = holds(is_finite(value.sql)) if value.kind is float else only(is_present(finite(value).sql), TRUE)
     if_fault = {"ISERROR": TRUE, "ISNONTEXT": TRUE, "ISNA": value.not_available, "ISERR": negated(value.not_available)}
     return truth(branch(_is_fault(value), if_fault.get(site.word, FALSE), branch(value.blank, if_blank, if_present)))
 

@@ -11,7 +11,7 @@ from types import NoneType
 from exprlang._backends.facts import Operation
 from exprlang._backends.sql import dates, rounding
 from exprlang._backends.sql.choices import alike, choose, one_of
-from exprlang._backends.sql.expressions import FALSE, Expr, first_of, listed, negated, only, sql
+from exprlang._backends.sql.expressions import FALSE, SELDOM, Expr, Form, first_of, listed, negated, only, sql
 from exprlang._backends.sql.numbers import (
     LARGEST_AMOUNT,
     MIXED_HINT,
@@ -29,6 +29,7 @@ from exprlang._backends.sql.numbers import (
     sign,
     square_root,
     unary,
+    unchecked,
     zero_like,
 )
 from exprlang._backends.sql.rules import Site, cells, rule
@@ -43,6 +44,11 @@ _MODES: dict[str, rounding.Mode] = {"ROUND": "half up", "ROUNDUP": "up", "ROUNDD
 _MODES |= {"INT": "floor", "FLOOR": "floor", "CEILING": "ceiling"}
 _AMOUNTS, _EXACT_AMOUNTS = [cells.amount], [cells.exact_amount]
 _HUNDRED = constant(100)
+_DENOISED = Form(
+    f"CASE WHEN abs({{0}}) * {{3}} / 2 > abs({{2}}) THEN {{0}} {SELDOM}WHEN abs({{0}}) * {{3}} < abs({{1}}) THEN 0"
+    " ELSE {0} END",
+    "({0} * (abs({0}) >= abs({1}) * {4})::int)",
+)
 _LARGEST_MOD = 1e12
 
 
@@ -50,7 +56,16 @@ def _reader(site: Site) -> Callable[[Value], Value]:
     return cells.exact_amount if site.function.variant is Variant.DECIMAL else cells.amount
 
 
-def _on_amounts(operation: Operation, left: Value, right: Value) -> Value:
+def _on_floats(site: Site, operation: Operation, left: Value, right: Value) -> Value:
+    """Infinity and NaN are out of range. They stay so in all but a divisor, so only the last result needs a guard."""
+    if not site.floats_abort:
+        left, right = unchecked(left), finite(right) if operation is op.truediv else unchecked(right)
+    return finite(on_floats(operation, left, right, floats_abort=site.floats_abort))
+
+
+def _on_amounts(site: Site, operation: Operation, left: Value, right: Value) -> Value:
+    if left.kind is right.kind is float:
+        return _on_floats(site, operation, left, right)
     if {left.kind, right.kind} != {float, Decimal}:
         return arithmetic(operation, left, right)
     exact, real = (left, right) if left.kind is Decimal else (right, left)
@@ -64,14 +79,14 @@ def _on_amounts(operation: Operation, left: Value, right: Value) -> Value:
     return replace(arithmetic(operation, *((left, made) if exact is left else (made, right))), ints=exact.ints)
 
 
-def _denoised(total: Value, beside: Value) -> Value:
-    """A last sum that is only rounding noise is 0."""
+def _denoised(site: Site, total: Value, beside: Value, last: Value) -> Value:
+    """A last sum that is only rounding noise beside one of its terms is 0. The last term seldom lets it be that."""
     if total.kind is not float or (not total.places and beside.high * CANCELLATION < 1):
         return total
-    if total.high > CANCELLATION * 1e300 or total.low < 1e-280:
+    if site.floats_abort and (total.high > CANCELLATION * 1e300 or total.low < 1e-280):
         total = confined(total)
-    form = "CASE WHEN abs({0}) * {2} < abs({1}) THEN {3} ELSE {0} END"
-    return total.computed(sql(form, total.sql, beside.sql, literal(1 / CANCELLATION), literal(0.0)))
+    total, scales = unchecked(total), map(literal, (1 / CANCELLATION, CANCELLATION))
+    return finite(total.computed(sql(_DENOISED, total.sql, unchecked(beside).sql, last.sql, *scales)))
 
 
 @rule("sheet", "add subtract", *_BOTH, Variant.LAST, takes_blanks=True)
@@ -81,8 +96,8 @@ def _add(site: Site, left: Value, right: Value) -> Value:
         return _with_dates(operation, left, right)
     require(not {left.kind, right.kind} & {*dates.DAYS})
     left, right = map(_reader(site), (left, right))
-    total = _on_amounts(operation, left, right)
-    return _denoised(total, left) if site.function.variant is Variant.LAST else total
+    total = _on_amounts(site, operation, left, right)
+    return _denoised(site, total, left, right) if site.function.variant is Variant.LAST else total
 
 
 def _with_dates(operation: Operation, left: Value, right: Value) -> Value:
@@ -105,13 +120,13 @@ def _with_dates(operation: Operation, left: Value, right: Value) -> Value:
 @rule("sheet", "multiply", reads=_AMOUNTS)
 @rule("sheet", "multiply", Variant.DECIMAL, reads=_EXACT_AMOUNTS)
 def _multiply(site: Site, left: Value, right: Value) -> Value:
-    return _on_amounts(op.mul, left, right)
+    return _on_amounts(site, op.mul, left, right)
 
 
 @rule("sheet", "divide percent", reads=_AMOUNTS)
 def _divide(site: Site, left: Value, right: Value = _HUNDRED) -> Value:
     if Decimal not in (left.kind, right.kind):
-        return on_floats(op.truediv, left, as_float(right))
+        return _on_floats(site, op.truediv, left, as_float(right))
     require(not left.ints, "it gives a decimal in some rows and a float in others", MIXED_HINT)
     return replace(shifted(left, right), ints=left.ints)
 
@@ -159,7 +174,7 @@ def _parity(site: Site, number: Value) -> Value:
 def _rounded(site: Site, number: Value, places: int) -> Value:
     mode = _MODES[site.word]
     if number.kind is float:
-        return rounding.as_shown(number, places, mode)
+        return rounding.rounded(number, places, mode, as_shown=True, floats_abort=site.floats_abort)
     if number.kind is int and places >= 0:
         return number
     rounded = rounding.quantized(as_decimal(number), places, mode)
@@ -179,7 +194,7 @@ def _to_multiple(site: Site, number: Value, multiple: Value | None = None) -> Va
     require(step == 1 or (number.kind is float and step > 0))
     if step == 1:
         return _rounded(site, number, 0)
-    times = rounding.as_shown(on_floats(op.truediv, number, constant(step)), 0, _MODES[site.word])
+    times = _rounded(site, on_floats(op.truediv, number, constant(step)), 0)
     result = confined(on_floats(op.mul, times, constant(step)), rounding.ALL_DIGITS)
     return result.computed(rounding.significant(result.sql), places=constant(step).places) if step % 1 else result
 
@@ -210,16 +225,19 @@ def _total(site: Site, *given: Value) -> Value:
         require(site.word == "SUM")
         # A decimal first, since one makes decimals of all.
         amounts.sort(key=lambda each: (each.kind is not Decimal, each.ints is not None))
-        return reduce(lambda a, b: _on_amounts(op.add, a, b), amounts)
-    total = reduce(lambda a, b: on_floats(op.add, a, b), amounts[1:], finite(amounts[0]))
+        return reduce(lambda a, b: _on_amounts(site, op.add, a, b), amounts)
+    total = reduce(lambda a, b: _on_floats(site, op.add, a, b), amounts[1:], finite(amounts[0]))
     present = [
         only(negated(each.blank), made.sql) if each.is_cell else made.sql
         for each, made in zip(values, amounts, strict=True)
     ]
-    total = _denoised(total, one_of(amounts, first_of(*reversed(present)))) if values[1:] else total
+    last = one_of(amounts, first_of(*reversed(present)))
+    total = _denoised(site, total, last, last) if values[1:] else total
     if site.word == "SUM":
         return total
-    return on_floats(op.truediv, total, as_float(_count([each.blank if each.is_cell else FALSE for each in values])))
+    return _on_floats(
+        site, op.truediv, total, as_float(_count([each.blank if each.is_cell else FALSE for each in values]))
+    )
 
 
 def _count(skipped: Sequence[Expr]) -> Value:
