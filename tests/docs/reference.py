@@ -15,8 +15,8 @@ _INTRODUCTION = """\
 Every function of the [Python syntax](#python-syntax), which has them in the sandbox too, and of the
 [spreadsheet syntax](#spreadsheet-syntax). `exprlang functions [NAME]` shows the same. Results are written as Python
 values. A native function has a rule for [dataframes](dataframes.md#what-runs-natively). One that is marked SQL
-[translates](databases.md#what-translates) for PostgreSQL and DuckDB, for its usual arguments. This page is made from the
-registry and those rules by `make docs`, and its examples run as tests.
+[translates](databases.md#what-translates) for PostgreSQL and DuckDB, for its usual arguments. This page is made from
+the registry and those rules by `make docs`, and its examples run as tests.
 """
 
 

@@ -5,6 +5,8 @@ import inspect
 import io
 import runpy
 import shlex
+import subprocess
+import sys
 from contextlib import closing
 from decimal import Decimal
 from types import SimpleNamespace
@@ -91,8 +93,15 @@ def test_the_linked_script(capsys):
         "Revenue: Ada 252.00 Grace 300.00",
         "A new price writes: lines 1 Price, lines 1 Net, orders 1 Total, customers 1 Revenue",
         "Revenue: Ada 261.00 Grace 300.00",
+        "By the price of an item, page 1: Ada #2 180, Grace #3 75",
+        "By the price of an item, page 2: Ada #1 8.1",
         "After the renaming: =ROUND(SUM({Lines.Amount}) * (1 - {Customer.Discount}), 2)",
     ]
+
+
+def test_the_django_script():
+    printed = subprocess.check_output([sys.executable, EXAMPLES / "django_orders.py"], text=True)
+    assert printed == "[(4, 214.2, 214.2), (2, 190.4, 190.4)]\n"
 
 
 @pytest.fixture

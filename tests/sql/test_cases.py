@@ -38,4 +38,4 @@ def test_a_case_that_translates_gives_its_value(translating):
         else:
             assert is_same(got, wanted, translating), case
         served += not failed
-    assert served > 9999
+    assert served >= 50

@@ -3,6 +3,7 @@
 FormulaError
 ├── InvalidFormula     a mistake, an unknown name, or code that the guardrail refuses
 ├── OutsideGrammar     valid Python that needs the sandbox
+├── sql.Untranslatable has no exact form in SQL
 ├── EvaluationError    failed on this row
 └── LimitExceeded      passed a limit, in either tier
 """
