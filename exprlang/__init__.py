@@ -61,6 +61,8 @@ for _name in {*__all__} - {"compile", "evaluate", *_LAZY}:
 if not _typing.TYPE_CHECKING:  # A type checker would take any misspelt name for one of these.
 
     def __getattr__(name: str) -> object:
+        if name == "sql":
+            return _import_module(f"{__name__}.sql")
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return globals().setdefault(name, getattr(_import_module(f"{__name__}.{_LAZY[name]}"), name))

@@ -2,10 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from tests.bench import beyond, files, rules, tables, windows
+import exprlang
+from tests.bench import beyond, databases, files, rules, tables, windows
 from tests.bench.everyday import DOTTED, EVERYDAY
 from tests.bench.report import Figure
 from tests.bench.workloads import CORE, DECLARED, RECORDS, SHEET, WrongResult
+from tests.sql.databases import FAILED, DuckDB
 
 WORKLOADS = [*CORE.values(), *DECLARED, *EVERYDAY, *(dotted for _, dotted in DOTTED), *SHEET]
 
@@ -69,3 +71,12 @@ def test_the_table_and_the_rule_set_of_a_price_list_agree(shape):
     ]
     assert found[0] == found[1]
     assert sum(map(len, found[0])) > 50
+
+
+def test_the_naive_queries_compute_what_the_formulas_do():
+    databases._fill(database := DuckDB(), 500)
+    database.columns = databases._TYPES
+    for name, naive in databases._NAIVE.items():
+        wanted = [each for (each,) in database.connection.execute(f"SELECT {naive} FROM t ORDER BY id").fetchall()]
+        pairs = zip(database.values(exprlang.compile(RECORDS[name]["python"])), wanted, strict=True)
+        assert sum(got != FAILED and abs(got - float(own or 0)) < 0.011 for got, own in pairs) > 380, name

@@ -5,6 +5,7 @@ import pytest
 
 import escalate
 import exprlang
+from exprlang import sql
 from tests.compatibility.surface import surface
 
 
@@ -15,7 +16,8 @@ def test_the_public_surface_is_as_pinned():
     assert added == [], "these would stay for good: make them private, or pin them as surface.py says"
 
 
-@pytest.mark.parametrize("package", [exprlang, escalate])
-def test_all_else_is_private(package):
-    assert {name for name in vars(package) if not name.startswith("_")} == set(package.__all__)
-    assert [each.name for each in pkgutil.iter_modules(package.__path__) if not each.name.startswith("_")] == []
+@pytest.mark.parametrize(("package", "modules"), [(exprlang, {"sql"}), (sql, set()), (escalate, set())])
+def test_all_else_is_private(package, modules):
+    assert {name for name in vars(package) if not name.startswith("_")} == {*package.__all__, *modules}
+    found = pkgutil.iter_modules(getattr(package, "__path__", []))
+    assert {each.name for each in found if not each.name.startswith("_")} == modules

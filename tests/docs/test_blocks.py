@@ -14,6 +14,7 @@ from tests.service.servers import TOKEN, serving
 
 SERVER = "localhost:8000"  # A server of the tests' own stands in for it.
 WORKER = f"http://{SERVER}"
+IN_MEMORY = '"sqlite://"'
 
 # The only lines of an `sh` block that are not run. Their targets, modules and options must still exist.
 NOT_RUN = {
@@ -71,7 +72,9 @@ def test_the_python_of_a_page_runs_in_order(page, request, monkeypatch):
             assert block.text[excerpt.end() :] in (ROOT / excerpt[1]).read_text("utf-8"), f"{block} is out of date"
         elif block.language == "python":
             source = block.text
-            assert "://" not in source.replace(WORKER, ""), f"{block} names a host that no test server stands in for"
+            assert "://" not in source.replace(WORKER, "").replace(IN_MEMORY, ""), (
+                f"{block} names a host that no test server stands in for"
+            )
             if WORKER in source:
                 source = source.replace(WORKER, request.getfixturevalue("server").url)
                 monkeypatch.setenv("EXPRLANG_TOKEN", TOKEN)

@@ -11,6 +11,7 @@ import pytest
 import exprlang
 from exprlang._backends.codegen.forms import FORMS
 from exprlang._backends.columns import rules as columns
+from exprlang._backends.sql import rules as sql_rules
 from exprlang._core.function import Function, Shape, Variant
 from exprlang._core.parameters import NO_ROLE, Reading, Role, Value
 from exprlang._core.tree import Call, walk
@@ -100,12 +101,12 @@ def test_every_form_is_for_a_function_that_exists():
     assert strays == {("sheet.multiply", Variant.LAST), ("sheet.divide", Variant.LAST)}  # Declared beside + and -.
 
 
-def test_every_rule_over_columns_is_for_a_function_that_exists():
-    for library in columns._MODULES:
-        columns._load(library)
+@pytest.mark.parametrize("rules", [columns, sql_rules], ids=["columns", "sql"])
+def test_every_rule_is_for_a_function_that_exists(rules):
     for each in EVERY:
-        exact_variant(each)
-    assert {id for id, _ in columns._RULES} <= {each.id for each in EVERY}
+        rules.rule_for(exact_variant(each))
+    assert {id for id, _ in rules._TABLE._rules} <= {each.id for each in EVERY}
+    assert rules._TABLE._loaded >= set(rules._MODULES)
 
 
 def names_in(source):
@@ -124,7 +125,7 @@ def names_in(source):
 def test_no_function_is_named_outside_the_library_the_lowerings_the_hints_and_the_back_ends():
     assert list(names_in('x = f.function.name == "LEFT"\ny = {"sum", "min", "max"}\nz = "a text"')) == [1, 2]
     files = [path for package in ("exprlang", "escalate", "restricted") for path in (ROOT / package).rglob("*.py")]
-    allowed = {"_library", "lowering.py", "dot_lowering.py", "hints", "forms", "columns"}
+    allowed = {"_library", "lowering.py", "dot_lowering.py", "hints", "forms", "columns", "sql"}
     others = [path for path in files if allowed.isdisjoint(path.parts)]
     assert [f"{path.relative_to(ROOT)}:{line}" for path in others for line in names_in(path.read_text("utf-8"))] == []
 

@@ -94,6 +94,12 @@ def test_a_hot_formula_in_python_syntax_loads_no_spreadsheet_module(env):
     assert [name for name in loaded if "sheet" in name] == []
 
 
+def test_sql_loads_no_orm_and_no_polars():
+    loaded = loaded_by("exprlang.sql.translate(exprlang.compile('=a*2'), dict(a=int))")
+    assert "exprlang._backends.sql.rules.sheet_numbers" in loaded
+    assert {"django", "duckdb", "polars", "psycopg", "sqlalchemy"}.isdisjoint(loaded)
+
+
 def test_names_that_load_late_are_public_like_the_others():
     assert set(exprlang.__all__) <= set(dir(exprlang))
     classes = [getattr(exprlang, name) for name in exprlang.__all__ if name[0].isupper()]
