@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import date, datetime, timedelta
-from decimal import Decimal
+from datetime import datetime, time, timedelta
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -11,19 +10,20 @@ from exprlang._api.formula import Formula
 from exprlang._backends.sql.rendering import MOST_CHARACTERS, MOST_STAGES, Piece, TooLarge, render
 from exprlang._backends.sql.results import Result, result_of
 from exprlang._backends.sql.translation import STORE_HINT, Translation, Untranslatable
-from exprlang._backends.sql.values import Column, Unfit, read
+from exprlang._backends.sql.values import Column, Opaque, Unfit, read
 from exprlang._core.errors import FormulaError
 from exprlang._core.errors.quoting import did_you_mean, shorten
 from exprlang._core.program import Program
 from exprlang._core.tree import walk
 from exprlang._core.types import ANY, Type
+from exprlang._core.values import CONTAINERS
 from exprlang._schema.annotations import field_type, type_of
 from exprlang._sets.dependencies import reads_of
 from exprlang._sets.fields import FieldSet
 from exprlang._sets.members import field_label, outcome
 
 MOST_NODES = 5_000
-_KINDS = frozenset({bool, int, float, Decimal, str, date, datetime, timedelta})
+ZONED = {"kind": object, "label": "a datetime with a time zone"}
 
 
 class Source(NamedTuple):
@@ -33,11 +33,17 @@ class Source(NamedTuple):
     column: Column
 
     @classmethod
-    def of(cls, annotation: Any, **traits: Any) -> "Source":
+    def of(cls, annotation: Any) -> "Source":
         declared = type_of(annotation)
         kinds = declared.kinds - {NoneType}
-        kind = next(iter(kinds)) if len(kinds) == 1 and kinds <= _KINDS - {timedelta} else object
-        return cls(declared, Column(kind, NoneType in declared.kinds)._replace(**traits))
+        kind = next(iter(kinds)) if len(kinds) == 1 and not kinds & CONTAINERS else Opaque
+        label = "values of no known type" if declared.is_vague else declared.without_none().described
+        column = Column(object if kind in (time, timedelta) else kind, NoneType in declared.kinds, label=label)
+        return cls(declared, column)
+
+    def narrowed(self, **traits: Any) -> "Source":
+        """With what the column's own type adds."""
+        return self._replace(column=self.column._replace(**traits))
 
 
 class Computation:
@@ -119,9 +125,9 @@ class Computation:
         except Unfit as unfit:
             raise self.refusal(str(unfit.problem)) from None
 
-    def render(self, result: Result, dialect: str, *, failed: bool) -> list[Piece]:
+    def render(self, result: Result, dialect: str, columns: Collection[str], *, failed: bool) -> list[Piece]:
         try:
-            return render(result.failed if failed else result.value, dialect)
+            return render(result.failed if failed else result.value, dialect, columns)
         except TooLarge:
             limits = f"{MOST_CHARACTERS:,} characters or {MOST_STAGES} stages"
             raise self.refusal(f"it is too large for SQL: it would take over {limits}") from None

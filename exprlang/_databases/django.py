@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence, Set
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import partial
-from types import NoneType
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +12,7 @@ from django.db import models
 from exprlang._backends.sql.expressions import Slot
 from exprlang._core.types import of_kinds
 from exprlang._databases import sqlite
-from exprlang._databases.computation import Computation, Source
+from exprlang._databases.computation import ZONED, Computation, Source
 from exprlang._databases.models import Members, Plan, Relation
 
 _SOME_CELL = of_kinds(bool, int, float, str, date, dict)
@@ -33,7 +32,7 @@ _TYPES: dict[type, type] = {
     models.DurationField: timedelta,
 }
 _OUTPUTS = {kind: field for field, kind in reversed(_TYPES.items())}
-_OUTPUTS |= {int: models.BigIntegerField, dict: models.JSONField, NoneType: models.TextField}
+_OUTPUTS |= {int: models.BigIntegerField, dict: models.JSONField}
 
 
 def _stored(field: Any) -> Any:
@@ -54,15 +53,12 @@ def _annotation(field: Any) -> Any:
 def _source(field: Any, *, may_be_absent: bool) -> Source:
     stored, annotation = _stored(field), _annotation(field)
     source = Source.of(annotation | None if may_be_absent and annotation is not Any else annotation)
-    column = source.column
-    if column.kind is int:
+    if (kind := source.column.kind) is int:
         bits = next((bits for word, bits in _BITS.items() if word in stored.get_internal_type()), 31)
-        column = column._replace(high=2**bits)
-    elif column.kind is Decimal and stored.max_digits is not None:
-        column = column._replace(high=10 ** (stored.max_digits - stored.decimal_places), places=stored.decimal_places)
-    elif column.kind is datetime and settings.USE_TZ:
-        column = column._replace(kind=object)
-    return source._replace(column=column)
+        return source.narrowed(high=2**bits)
+    if kind is Decimal and stored.max_digits is not None:
+        return source.narrowed(high=10 ** (stored.max_digits - stored.decimal_places), places=stored.decimal_places)
+    return source.narrowed(**ZONED) if kind is datetime and settings.USE_TZ else source
 
 
 def _columns(model: Any) -> dict[str, Any]:
@@ -112,7 +108,7 @@ class FormulaExpression(models.Expression):  # type: ignore[misc]
 
 
 class _Held(models.Field):  # type: ignore[misc]
-    """For values of several types, which only SQLite can give."""
+    """For values of no type, or of several, which only SQLite can give."""
 
     def __init__(self, kinds: Set[type] = frozenset()) -> None:
         super().__init__()
@@ -138,6 +134,8 @@ class _Resolved(models.Expression):  # type: ignore[misc]
         self._columns = list(expressions)
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        if connection.vendor == "sqlite":  # An aggregate's filter does not look for `as_sqlite`.
+            return self._as_call(compiler, connection)
         pieces = self._plan.pieces(connection.vendor, failed=self._is_failure)
         filled = {Slot("column", name): compiler.compile(each) for name, each in self._named().items()}
         if now := self._plan.computation.now():
@@ -152,7 +150,7 @@ class _Resolved(models.Expression):  # type: ignore[misc]
     def _named(self) -> dict[str, Any]:
         return dict(zip(self._plan.sources, self._columns, strict=True))
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def _as_call(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         connection.ensure_connection()
         if getattr(connection, "_has_exprlang", None) is not connection.connection:
             sqlite.install(connection.connection)

@@ -88,5 +88,7 @@ class Plan:
         if dialect not in DIALECTS:
             raise self.computation.refusal(f"formulas run in PostgreSQL, DuckDB and SQLite, not in {dialect}")
         if (dialect, failed) not in self._rendered:
-            self._rendered[dialect, failed] = self.computation.render(self._result(dialect), dialect, failed=failed)
+            self._rendered[dialect, failed] = self.computation.render(
+                self._result(dialect), dialect, self.sources, failed=failed
+            )
         return self._rendered[dialect, failed]

@@ -44,8 +44,8 @@ def translate(
         hint = "for SQLite, use sql.register" if str(dialect).lower().startswith("sqlite") else "store the column"
         raise ValueError(f"dialect must be {' or '.join(map(repr, DIALECTS))}, not {dialect!r}; {hint}")
     computation = Computation(formula, fields)
-    sources = sources_of(columns)
-    sources = {name: sources[name] for name in computation.inputs(sources)}
+    known = sources_of(columns)
+    sources = {name: known[name] for name in computation.inputs(known)}
     result, now = computation.translate(sources, dialect), computation.now()
     parameters: dict[str, Any] = {}
 
@@ -56,7 +56,7 @@ def translate(
         parameters[name] = now.date() if slot.kind == "today" and now else slot.key
         return _PLACEHOLDERS[dialect].format(name)
 
-    both = [computation.render(result, dialect, failed=each) for each in (False, True)]
+    both = [computation.render(result, dialect, known, failed=each) for each in (False, True)]
     slots = dict.fromkeys(
         each for pieces in both for each in pieces if isinstance(each, Slot) and each.kind != "column"
     )

@@ -13,17 +13,19 @@ from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import TypeEngine, UserDefinedType
 
 from exprlang._backends.sql.expressions import Slot
+from exprlang._backends.sql.values import Opaque
 from exprlang._databases import sqlite
-from exprlang._databases.computation import Computation, Source
+from exprlang._databases.computation import ZONED, Computation, Source
 from exprlang._databases.models import Members, Plan, Relation
 
 _SINGLE_PRECISION = 24
+_BITS: dict[type, int] = {sa.SmallInteger: 15, sa.SMALLINT: 15, sa.Integer: 31, sa.INTEGER: 31}
 _TYPES: dict[type, Any] = {
     bool: sa.Boolean,
     int: sa.BigInteger,
     float: sa.Double,
     str: sa.Text,
-    NoneType: sa.Text,
+    NoneType: sa.types.NullType,
     date: sa.Date,
     datetime: sa.DateTime,
     time: sa.Time,
@@ -50,22 +52,27 @@ def _is_as_loaded(kind: Any) -> bool:
         return not (kind.asdecimal or isinstance(kind, sa.REAL) or (kind.precision or 53) <= _SINGLE_PRECISION)
     if isinstance(kind, sa.Uuid):
         return bool(kind.native_uuid)
-    if isinstance(kind, sa.DateTime):
-        return not kind.timezone
-    return isinstance(kind, sa.Boolean | sa.Integer | sa.Numeric | sa.String | sa.Date)
+    return isinstance(kind, sa.Boolean | sa.Integer | sa.Numeric | sa.String | sa.Date | sa.DateTime)
 
 
 def _source(column: Any) -> Source:
-    source, kind = Source.of(_annotation(column)), column.type
-    traits: dict[str, Any] = {"is_padded": isinstance(kind, sa.CHAR | sa.NCHAR)}
-    if not _is_as_loaded(kind):
-        traits["kind"] = object
-    elif isinstance(kind, sa.Integer) and isinstance(column, sa.Column) and not kind._variant_mapping:
-        bits = {sa.SmallInteger: 15, sa.SMALLINT: 15, sa.Integer: 31, sa.INTEGER: 31}.get(type(kind))
-        traits |= {"high": 2**bits} if bits else {}
-    elif source.column.kind is Decimal and isinstance(column, sa.Column) and kind.precision and (kind.scale or 0) >= 0:
-        traits |= {"high": 10 ** max(0, kind.precision - (kind.scale or 0)), "places": kind.scale or 0}
-    return source._replace(column=source.column._replace(**traits))
+    source, own = Source.of(_annotation(column)), column.type
+    kinds = [own, *own._variant_mapping.values()]  # The database is not known yet.
+    if source.column.kind in (object, Opaque):
+        return source
+    if any(getattr(each, "timezone", False) for each in kinds):
+        return source.narrowed(**ZONED)
+    if not all(map(_is_as_loaded, kinds)):
+        return source.narrowed(kind=Opaque, label=f"the type {type(own).__name__}, whose values change as they load")
+    if source.column.kind is str:
+        return source.narrowed(is_padded=any(isinstance(each, sa.CHAR | sa.NCHAR) for each in kinds))
+    if kinds[1:] or not isinstance(column, sa.Column):  # Only a table holds a value to its type's size.
+        return source
+    if type(own) in _BITS:
+        return source.narrowed(high=2 ** _BITS[type(own)])
+    if source.column.kind is Decimal and own.precision and (scale := own.scale or 0) >= 0:
+        return source.narrowed(high=10 ** max(0, own.precision - scale), places=scale)
+    return source
 
 
 def _columns(model: Any) -> dict[str, Any]:
@@ -144,12 +151,15 @@ def _as_sql(formula: FormulaElement, compiler: Any, **options: Any) -> str:
     pieces = plan.pieces(dialect, failed=formula._is_failure)
     columns, now = dict(zip(plan.sources, formula.clauses, strict=True)), plan.computation.now()
     options = _within(options)
+    # PostgreSQL knows the expression again in GROUP BY only if it has the same parameters.
+    binds = vars(compiler).setdefault(__name__, {})
 
     @cache
     def fill(slot: Slot) -> str:
         if slot.kind == "column":
             return str(compiler.process(columns[slot.key].self_group(), **options))
-        return str(compiler.process(sa.literal(now.date() if slot.kind == "today" and now else slot.key), **options))
+        value = now.date() if slot.kind == "today" and now else slot.key
+        return str(compiler.process(binds.setdefault(value, sa.literal(value)), **options))
 
     return "".join(each if isinstance(each, str) else fill(each) for each in pieces)
 

@@ -72,9 +72,8 @@ def test_the_python_of_a_page_runs_in_order(page, request, monkeypatch):
             assert block.text[excerpt.end() :] in (ROOT / excerpt[1]).read_text("utf-8"), f"{block} is out of date"
         elif block.language == "python":
             source = block.text
-            assert "://" not in source.replace(WORKER, "").replace(IN_MEMORY, ""), (
-                f"{block} names a host that no test server stands in for"
-            )
+            addresses = source.replace(WORKER, "").replace(IN_MEMORY, "")
+            assert "://" not in addresses, f"{block} names a host that no test server stands in for"
             if WORKER in source:
                 source = source.replace(WORKER, request.getfixturevalue("server").url)
                 monkeypatch.setenv("EXPRLANG_TOKEN", TOKEN)

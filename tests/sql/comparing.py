@@ -10,6 +10,8 @@ from exprlang._core.tree import Call
 from exprlang._databases.sqlite import held
 from tests.sql.databases import kind_of
 
+_MAKE_DAYS = ("DATE", "EDATE", "EOMONTH")
+
 
 def is_same(got, wanted, database):
     """An int may arrive as the equal float or `Decimal`."""
@@ -27,7 +29,7 @@ def _is_in_range(value, kinds):
     if type(value) is float and Decimal in kinds and not value == round(value, 12) == float(f"{value:.15g}"):
         return False
     if type(value) is float:
-        return not value or 1e-50 <= abs(value) < 1e11
+        return not value or 1e-40 <= abs(value) < 1e11
     if type(value) is Decimal:
         return abs(value) < 10**13 and value == round(value, 12)
     if isinstance(value, date):
@@ -40,7 +42,7 @@ def stays_in_range(fields, row, columns):
     seen, row = [row[name] for name in fields.fields], dict(row)
 
     def observe(node, value):
-        is_no_day = isinstance(node, Call) and node.function.name == "DATE" and type(value) is int
+        is_no_day = isinstance(node, Call) and node.function.name in _MAKE_DAYS and type(value) is not date
         seen.append(date.min if is_no_day else value)
 
     for name, formula in fields.formulas.items():

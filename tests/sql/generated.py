@@ -94,12 +94,12 @@ _EXTREME_DECIMALS = ["1e21", "99999999999999.999999999999", "1e14", "1e-16", "0.
 _EXTREME_DATES = [date.min, date.max, date(1899, 12, 30), date(1899, 12, 31), date(1900, 2, 28), date(1900, 3, 1)]
 
 
-def row(random, *, is_extreme):
+def row(random, *, is_extreme, blanks=0.1):
     """An extreme one has a few extreme cells."""
 
     def cell(annotation):
         kind, *blank = getattr(annotation, "__args__", [annotation])
-        if blank and random.random() < 0.1:
+        if blank and random.random() < blanks:
             return None
         is_odd, sign = is_extreme and random.random() < 0.35, random.choice([1, 1, -1])
         if kind is float:
@@ -146,7 +146,8 @@ PYTHON = {
         ceil(<F>); trunc(<M>); floor(<M>); ceil(<M>); round(<F>); round(<M>); round_half_up(<F>); round(<I>, 1);
         len(<S>); sign(<N>); sign(<M>); max(<I>, <I>); coalesce(<I>, <I>); (<I> if <B> else <I>); (<I> or <I>);
         days(<T>); <T>.days; year(<D>); month(w); day(<D>); weekday(<D>); quarter(<D>); isoweek(<D>); hour(w);
-        second(w); w.minute; d.year; find(<S>, <S>); (<I> if <B> else 1 if <B> else None); int(<S>)""",
+        second(w); w.minute; d.year; find(<S>, <S>); (<I> if <B> else 1 if <B> else None); int(<S>);
+        round(<I>, -1); round_half_up(<I>, -2)""",
     ),
     "N": ("<F>; <I>", "<F>; <F>; <I>"),
     "M": (
@@ -160,7 +161,8 @@ PYTHON = {
         """(<S> + <S>); strip(<S>); lstrip(<S>, "a "); <S>.rstrip(); replace(<S>, "a", <S>); <S>.replace("ss", "ß");
         str(<I>); str(<B>); f"{s}:{i}/{d}"; isoformat(<D>); <S>[:2]; <S>[1:]; <S>[-2:]; <S>[1:-1]; coalesce(<S>, <S>);
         (<S> or "none"); (<S> if <B> else <S>); max(<S>, <S>); removeprefix(<S>, <S>); removesuffix(<S>, "a");
-        SIZES[<I>]; upper(<S>)""",
+        SIZES[<I>]; upper(<S>);
+        <S>[0]; <S>[-2]""",
     ),
     "B": (
         "p; q; (x > 5); (i == 1); (s is None); True",
@@ -192,7 +194,8 @@ SHEET = {
         SWITCH(<S>,"eu",<N>,"ss",2); CHOOSE(<N>,<N>,<N>,NA()); LET(v,<N>,v*v+v); LET(v,<N>,3); gross(<N>,<N>);
         share(<N>,<N>); rate_of(<S>); first(<N>,<N>); known(<N>); XLOOKUP(<S>,Keys,Fees); XLOOKUP(<I>,Steps,Fees,<N>);
         XLOOKUP(<N>,Steps,Fees,0,-1); VLOOKUP(<N>,{0,1;2.5,2;100,3},2); VLOOKUP(<S>,{"eu",1;"ß",2},2,FALSE);
-        MATCH(<N>,{7,0.5,100}); (<D>*1); (w*1); <I>; <I>; <I>; (<N>^2); (<S>+1)""",
+        MATCH(<N>,{7,0.5,100}); (<D>*1); (w*1); <I>; <I>; <I>; (<N>^2); (<S>+1);
+        (<N>-<D>); (<M>-d); SUM(x,y); AVERAGE(x,i)""",
     ),
     "I": (
         "i; j; k; 0; 2; 7",

@@ -34,7 +34,9 @@ def _sources(random, syntax):
 @pytest.mark.parametrize("syntax", GRAMMARS)
 def test_no_value_differs_and_no_query_aborts(database, syntax, decimal):
     random = Random(f"{SEED} {syntax} {decimal}")
-    rows = database.load(generated.COLUMNS, [generated.row(random, is_extreme=at % 2) for at in range(2 * ROWS)])
+    rows = [generated.row(random, is_extreme=at % 2) for at in range(2 * ROWS)]
+    rows += [generated.row(random, is_extreme=False, blanks=share) for share in (1, 0.8, 0.6, 0.5, 0.5)]
+    rows = database.load(generated.COLUMNS, rows)
     env = exprlang.Environment(
         constants=generated.CONSTANTS,
         formulas=generated.FORMULAS,

@@ -132,6 +132,7 @@ def test_only_the_host_names_joined_columns(orders):
 def test_groups_and_totals(orders):
     groups = orders.values(large=formula("gross > 1")).annotate(count=models.Count("id")).order_by("large")
     assert list(groups) == [{"large": False, "count": 2}, {"large": True, "count": 2}]
+    assert orders.aggregate(n=models.Count("id", filter=formula("price / qty").failed)) == {"n": 2}
     assert orders.aggregate(most=models.Max(formula("price * 2") + 1)) == {"most": 817.935 * 2 + 1}
     assert orders.annotate(value=formula("gross"))[:1].aggregate(total=models.Sum("value")) == {"total": 3.19}
 
@@ -140,6 +141,7 @@ def test_update_stores_the_field(orders):
     assert orders.filter(formula("price < 50")).update(net=formula("net"), note=formula("odd + '%s'")) == 2
     assert list(orders.values_list("net", flat=True)) == [2.68, None, 0, None]
     assert orders.get(id=1).note == ORDERS[0]["odd"] + "%s"
+    assert (orders.update(net=formula("None")), orders.filter(net=None).count()) == (4, 4)
 
 
 def test_a_kept_expression_reads_the_clock_for_each_query(orders):
@@ -171,6 +173,12 @@ def test_time_zones_and_json_need_sqlite(orders):
             else:
                 with pytest.raises(sql.Untranslatable):
                     found.first()
+
+
+@pytest.mark.parametrize("orders", ["postgresql"], indirect=True)
+def test_a_refusal_says_that_a_column_has_a_time_zone(orders):
+    with pytest.raises(sql.Untranslatable, match="`year` for a datetime with a time zone"):
+        Customer.objects.using(orders.db).annotate(since=formula("year(joined)")).first()
 
 
 def test_a_model_declares_fields_and_its_objects_are_rows(orders):

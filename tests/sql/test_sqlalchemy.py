@@ -122,10 +122,27 @@ def test_groups_totals_and_subqueries(session):
     assert session.scalar(select(sa.func.max(formula("twice + 1", inner)))) == 817.935 * 2 + 1
 
 
+def test_grouping_by_a_formula_that_has_text(session):
+    size = formula("'big' if price > 50 else 'small'")
+    assert session.execute(select(size, sa.func.count()).group_by(size).order_by(size)).all() == [
+        ("big", 2),
+        ("small", 2),
+    ]
+    assert session.scalars(select(size).distinct().order_by(size)).all() == ["big", "small"]
+
+
+def test_text_takes_the_databases_own_order_on_request(session):
+    note = formula("note").collate("default" if session.bind.name == "postgresql" else "NOCASE")
+    wanted = "É" if session.bind.name == "postgresql" else "é"
+    assert ids(session, select(Order).where(note.ilike(wanted))) == [3]
+
+
 def test_update_stores_the_field(session):
     order = session.get(Order, 1)
     session.execute(sa.update(Order).where(formula("price < 50")).values(net=formula("net")))
     assert (order.net, session.scalars(select(Order.net).order_by(Order.id)).all()) == (2.68, [2.68, None, 0, None])
+    assert session.execute(sa.update(Order).where(Order.id == 1).values(net=formula("None"))).rowcount == 1
+    assert order.net is None
 
 
 def test_a_table_gives_its_columns_own_names(session):
@@ -171,6 +188,10 @@ class Reversed(sa.TypeDecorator):
         (sa.Numeric(30, 10), Decimal("1.5"), "x * x", Decimal("2.25"), True),
         (sa.DateTime(), datetime(2026, 1, 1, 23, 5), "hour(x)", 23, True),
         (sa.JSON(), {"a": 1}, "x['a']", 1, False),
+        (sa.JSON(), None, "x is None", True, False),
+        (sa.Float().with_variant(sa.REAL(), "postgresql"), 0.1, "x * 1", 0.1, False),
+        (sa.BigInteger().with_variant(sa.Integer(), "sqlite"), 2**40, "x + 1", 2**40 + 1, True),
+        (sa.DateTime(timezone=True), None, "x is None", True, True),
         (sa.REAL(), 0.1, "x * 1", 0.1, False),
         (sa.Enum(Colour), Colour.RED, "x == 'red'", True, False),
         (Reversed(), "ab", "x + ''", "ba", False),

@@ -67,6 +67,9 @@ def test_the_everyday_forms_translate_and_lose_no_ordinary_row(translating):
         ("1 + vat(x)", "vat(x)", "program's own function"),
         ("sum(each for each in [x, y])", "each for each in [x, y]", "items of a list"),
         ("len(s if p else 0)", "s if p else 0", "text or a whole number"),
+        ("max([x, y])", "[x, y]", "must be constant"),
+        ("=COUNT(x,y)", "COUNT(x,y)", "`COUNT`"),
+        ("=SUM(x,s)", "SUM(x,s)", "text in a field"),
         ("ZONES", "ZONES", "a list"),
         ("s == 'a\\0'", "s == 'a\\0'", "no exact form"),
         ("now() > w", "now()", "`now`"),
@@ -111,7 +114,7 @@ def test_a_refusal_within_a_set_names_the_field():
         ((exprlang.compile("x"), {"x": int}), {"dialect": "sqlite"}, ValueError, "use sql.register"),
         ((exprlang.compile("x"), {"x": int}), {"fields": {"x": int}}, TypeError, "FieldSet"),
         (("nett", {"x": int}), {"fields": FieldSet({"net": "x"})}, ValueError, "did you mean `net`"),
-        ((exprlang.compile("x + 1"), ["x"]), {}, sql.Untranslatable, "column of this type"),
+        ((exprlang.compile("x + 1"), ["x"]), {}, sql.Untranslatable, "cannot read `x`.*no known type"),
     ],
 )
 def test_a_wrong_call_says_what_to_do(arguments, options, error, message):
@@ -179,7 +182,7 @@ def test_today_is_a_parameter_in_the_environments_zone(translating):
     assert queries[1].parameters == {"today": date(2026, 3, 10)}
 
 
-AWKWARD = ["a'b", 'a"b', "100%", "%s", "%(x)s", "a;--", "a\\", "{0}", ":x", "$1", "?", "_s", "v0", "select", "é 😀"]
+AWKWARD = ["a'b", 'a"b', "100%", "%s", "%(x)s", "a;--", "a\\", "{0}", ":x", "$1", "?", "_stage", "v0", "select", "é 😀"]
 
 
 def test_text_and_names_stay_data(database):
@@ -207,6 +210,28 @@ def test_a_constant_can_be_sorted_by(translating, source):
     assert translating.connection.execute(f"SELECT id FROM t ORDER BY {query.text}", query.parameters).fetchall() == [
         (0,)
     ]
+
+
+@pytest.mark.parametrize("source", ["None", "=IF(x>0,BLANK(),NA())"])
+def test_a_formula_without_any_value_suits_every_column(translating, source):
+    translating.load({"x": float}, [{"x": 1.0}])
+    query = translating.query(exprlang.compile(source))
+    translating.connection.execute(f"UPDATE t SET x = {query.text} WHERE ({query.text} > 100) IS NULL")
+    assert translating.connection.execute("SELECT x FROM t").fetchall() == [(None,)]
+
+
+@pytest.mark.parametrize(
+    "source", ["=e+100", "=DATE(2024,1,1)-e", "=c+0.1+0.2", "=IFERROR(EDATE(e,1),TODAY())", "=ISERROR(MAX(e,e))"]
+)
+def test_a_blank_that_the_types_rule_out_is_out_of_range_where_it_would_change_the_type(translating, source):
+    translating.load({"e": date, "c": Decimal}, [{"e": None, "c": None}])
+    assert translating.values(exprlang.compile(source)) == [FAILED]
+    assert translating.values(exprlang.compile("=AND(ISBLANK(e),c=0)")) == [True]
+
+
+def test_a_blank_that_the_formula_tests_for_is_in_range(translating):
+    translating.load({"d": date | None}, [{"d": None}])
+    assert translating.values(exprlang.compile("=IFERROR(IF(ISBLANK(d),1/0,YEAR(d+1)),5)")) == [5]
 
 
 def test_text_sorts_as_in_python_whatever_the_column_says(translating):

@@ -26,7 +26,7 @@ from exprlang._backends.sql.values import Value, require
 from exprlang._core.errors.faults import Fault
 
 VALUELESS = (NoneType, Fault)
-_ONE_TYPE_HINT = "give every branch the same type; a blank goes with any"
+_ONE_TYPE_HINT = "give every branch the same type, or a blank: None or BLANK()"
 
 
 def alike(values: Sequence[Value]) -> list[Value]:

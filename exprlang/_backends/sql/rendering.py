@@ -7,7 +7,7 @@ later ones need.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import count
 from string import Formatter
@@ -18,8 +18,6 @@ from exprlang._backends.sql.expressions import SELDOM, Expr, Form, Slot
 Piece = str | Slot
 _Named = Mapping[str, Sequence[Piece]]
 
-_ALIAS = "_exprlang"
-"""Under which each stage reads the one before."""
 MOST_CHARACTERS, MOST_STAGES = 500_000, 400
 _SLOT_CHARACTERS = 16  # This also keeps the parameters below PostgreSQL's 65,535.
 _TALLEST = 40  # DuckDB takes a depth of 1,000, and each stage has two.
@@ -33,8 +31,8 @@ class TooLarge(Exception):
 
 class _Dialect(NamedTuple):
     form: Callable[[Form], str]
-    staged: Callable[[Sequence[_Named], Sequence[Piece]], Iterator[Piece]]
-    """Gets the stages and the result."""
+    staged: Callable[[Sequence[_Named], Sequence[Piece], str], Iterator[Piece]]
+    """Gets the stages, the result, and the name under which each reads the one before."""
     stage_cost: int
     """As a number of nodes that take as long."""
     floats_abort: bool
@@ -48,20 +46,20 @@ class _Measure(NamedTuple):
     """That must come before it."""
 
 
-def _subqueries(stages: Sequence[_Named], result: Sequence[Piece]) -> Iterator[Piece]:
+def _subqueries(stages: Sequence[_Named], result: Sequence[Piece], alias: str) -> Iterator[Piece]:
     yield from ("(SELECT ", *result)
     for stage in reversed(stages):
         for place, (name, pieces) in enumerate(stage.items()):
             yield from (", " if place else " FROM (SELECT ", *pieces, f" AS {name}")
-    yield f" OFFSET 0) AS {_ALIAS}" * len(stages) + ")"  # Without an offset, the planner would write it all out again.
+    yield f" OFFSET 0) AS {alias}" * len(stages) + ")"  # Without an offset, the planner would write it all out again.
 
 
-def _lambdas(stages: Sequence[_Named], result: Sequence[Piece]) -> Iterator[Piece]:
+def _lambdas(stages: Sequence[_Named], result: Sequence[Piece], alias: str) -> Iterator[Piece]:
     yield "list_transform(" * len(stages) + "["
     for stage in stages:
         for place, (name, pieces) in enumerate(stage.items()):
             yield from (", " if place else "struct_pack(", f"{name} := ", *pieces)
-        yield f"){']' if stage is stages[0] else ')'}, lambda {_ALIAS}: "
+        yield f"){']' if stage is stages[0] else ')'}, lambda {alias}: "
     yield from (*result, ")[1]")
 
 
@@ -83,12 +81,12 @@ def _parsed(form: str) -> tuple[tuple[str | int, ...], tuple[int, ...]]:
     return tuple(parts(form.replace(SELDOM, ""))), tuple(usual)
 
 
-def render(root: Expr, dialect: str) -> list[Piece]:
-    return _Rendering(root, DIALECTS[dialect]).pieces()
+def render(root: Expr, dialect: str, columns: Iterable[str]) -> list[Piece]:
+    return _Rendering(root, DIALECTS[dialect], columns).pieces()
 
 
 class _Rendering:
-    def __init__(self, root: Expr, dialect: _Dialect) -> None:
+    def __init__(self, root: Expr, dialect: _Dialect, columns: Iterable[str]) -> None:
         self._root, self._dialect = root, dialect
         self._parts: dict[Expr, Sequence[Piece | Expr]] = {}
         """Operands come before what uses them."""
@@ -97,8 +95,9 @@ class _Rendering:
         self._gather()
         self._levels = self._lifted()
         """The stage of each part that is computed once, from 0."""
-        # A name in a stage would hide a column.
-        taken = {str(node.form.key).lower() for node in self._parts if isinstance(node.form, Slot)}
+        # A name in a stage and that of a column would hide each other.
+        taken = {name.lower() for name in columns}
+        self._alias = next(name for place in count() if (name := f"_stage{place or ''}") not in taken)
         names = (name for place in count() if (name := f"v{place}") not in taken)
         self._names = dict(zip(self._levels, names, strict=False))
         self._room = MOST_CHARACTERS
@@ -155,11 +154,11 @@ class _Rendering:
             passed, wanted = wanted, {}
             write = {node: self._written if self._levels[node] == level else self._read for node in passed}
             named.append({self._names[node]: write[node](node, wanted) for node in passed})
-        return list(self._dialect.staged(named[::-1], result)) if stages else result
+        return list(self._dialect.staged(named[::-1], result, self._alias)) if stages else result
 
     def _read(self, node: Expr, wanted: dict[Expr, None]) -> list[Piece]:
         wanted[node] = None
-        return [self._counted(f"{_ALIAS}.{self._names[node]}")]
+        return [self._counted(f"{self._alias}.{self._names[node]}")]
 
     def _written(self, node: Expr, wanted: dict[Expr, None]) -> list[Piece]:
         """Adds to `wanted` what it reads from the stage before."""

@@ -10,8 +10,9 @@ from exprlang._backends.sql.expressions import Expr, Form, sql
 from exprlang._backends.sql.values import CASTS, Value, require
 
 _AS_INTERVAL = Form("make_interval(0, 0, 0, CAST({0} AS int))", "to_days(CAST({0} AS int))")
-# ORDER BY refuses a bare TRUE or NULL.
-_FORMS: dict[type, Form | str] = {timedelta: _AS_INTERVAL, bool: CASTS[bool], NoneType: CASTS[str]}
+# ORDER BY refuses a bare TRUE or NULL. This NULL has no type, so it can be compared with any column or stored in it.
+_NO_VALUE = Form('(NULL COLLATE "C")', "COALESCE(NULL, NULL)")
+_FORMS: dict[type, Form | str] = {timedelta: _AS_INTERVAL, bool: CASTS[bool], NoneType: _NO_VALUE}
 
 
 class Result(NamedTuple):
@@ -21,7 +22,7 @@ class Result(NamedTuple):
 
 
 def result_of(value: Value) -> Result:
-    require(value.kind is not object, f"SQL cannot give {value.described} like this")
+    require(value.kind is not object, f"SQL cannot give {value.described}")
     if value.kind in DAYS:
         value = dated(value)
     kind = NoneType if value.kind in VALUELESS else value.kind

@@ -1,10 +1,11 @@
 """Work on text that both syntaxes build on. All of it goes by code points."""
 
+import operator as op
 from collections.abc import Collection, Sequence
 from functools import cache, reduce
 
-from exprlang._backends.sql.expressions import Expr, Form, branch, sql, usually, within
-from exprlang._backends.sql.numbers import confined
+from exprlang._backends.sql.expressions import Expr, Form, branch, only, sql, usually, within
+from exprlang._backends.sql.numbers import compared, confined
 from exprlang._backends.sql.values import CASTS, Value, constant, literal, require, whole
 
 LONGEST_PIECE = 100_000
@@ -77,6 +78,12 @@ def head(text: Value, count: Value) -> Value:
 def tail(text: Value, count: Value) -> Value:
     """The last characters, or for a negative count all but the first."""
     return text.computed(sql("right({0}, {1})", text.sql, count_of(count)))
+
+
+def character(text: Value, at: int) -> Value:
+    """`text[at]`."""
+    piece = tail(head(text, constant(at + 1)), constant(1)) if at >= 0 else head(tail(text, constant(-at)), constant(1))
+    return piece.computed(only(compared(op.gt, length(text), constant(max(at, ~at))), piece.sql))
 
 
 def digits(number: Value) -> Value:

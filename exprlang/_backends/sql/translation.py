@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
+from decimal import Decimal
 from functools import cached_property
 from types import NoneType
 from typing import assert_never
@@ -10,7 +12,7 @@ from exprlang._backends.sql.choices import choose, is_true
 from exprlang._backends.sql.expressions import FALSE, TRUE, either, negated
 from exprlang._backends.sql.rendering import DIALECTS
 from exprlang._backends.sql.rules import Site, rule_for
-from exprlang._backends.sql.values import Unfit, Value, constant, failure, first_fault, given, require, truth
+from exprlang._backends.sql.values import Opaque, Unfit, Value, constant, failure, first_fault, given, require, truth
 from exprlang._backends.table import takes
 from exprlang._core.budget import Budget
 from exprlang._core.errors import FormulaError
@@ -120,17 +122,18 @@ class Translation:
             raise self.refusal(node, unfit.problem or "SQL has no exact form for this", unfit.hint) from None
 
     def _field(self, node: Field) -> Value:
-        if node.name in self._fields:
-            return self._fields[node.name]
+        if (value := self._fields.get(node.name)) is not None:
+            problem = f"SQL cannot read `{shorten(node.name)}`, which holds {value.described}"
+            require(value.kind is not Opaque, problem)
+            return value
         if node.otherwise:
             return self._value(node.otherwise)
         raise Unfit(f"there is no column `{shorten(node.name)}`", did_you_mean(node.name, self._fields))
 
     def _narrowed(self, value: Value, node: Node) -> Value:
         """Within `IF(ISBLANK(due), …)`, the checker knows where `due` is not."""
-        if not (self._has_faults and value.may_be_blank) or NoneType in self._types.get(node, ANY).kinds:
-            return value
-        return replace(value, is_required=True)
+        matters = self._has_faults and value.kind in (date, Decimal) and value.blank is not FALSE
+        return replace(value, blank=FALSE) if matters and NoneType not in self._types.get(node, ANY).kinds else value
 
     def _arguments(self, node: Call) -> list[Value]:
         function = node.function
@@ -146,7 +149,7 @@ class Translation:
             return _apply(site, values)
         except Unfit as unfit:
             kinds = " and ".join(dict.fromkeys(each.described for each in values if each.kind is not Fault))
-            problem = unfit.problem or f"SQL has no exact form of {_named(function)} for {kinds} like this"
+            problem = unfit.problem or f"SQL has no exact form of {_named(function)} for {kinds}"
             raise self.refusal(place, problem, unfit.hint) from None
 
     def _test(self, node: Node) -> Value:
@@ -239,9 +242,9 @@ def _after(test: Value, result: Value) -> Value:
 
 
 def _type_of(value: Value) -> Type:
-    if value.kind in (object, Fault):
+    if value.kind in (object, Opaque, Fault):
         return ANY
-    return of_kinds(value.kind, *[int] * (value.ints is not None), *[NoneType] * value.may_be_blank)
+    return of_kinds(value.kind, *[int] * (value.ints is not None), *[NoneType] * (value.blank is not FALSE))
 
 
 def _named(function: Function) -> str:

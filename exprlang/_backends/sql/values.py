@@ -60,13 +60,18 @@ def require(condition: object, problem: str | None = None, hint: str | None = No
         raise Unfit(problem, hint)
 
 
+class Opaque:
+    """The kind of a column that may hold a blank without being NULL, as JSON does."""
+
+
 class Column(NamedTuple):
     kind: type
-    """`object` if a formula can only ask whether it is blank."""
+    """`object` if a formula can only ask whether it is blank, and `Opaque` if not even that."""
     is_nullable: bool = True
     high: float = math.inf
     places: int = UNKNOWN_PLACES
     is_padded: bool = False
+    label: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -92,6 +97,8 @@ class Value:
     """Whether the declared types rule a blank out. An outer join may still bring one."""
     is_cell: bool = False
     """Whether SUM and its like skip it where it is blank."""
+    label: str = ""
+    """What an `object` is, in the author's words."""
 
     @property
     def is_constant(self) -> bool:
@@ -114,12 +121,12 @@ class Value:
     @property
     def described(self) -> str:
         kind = type(self.constant) if self.is_constant else self.kind
-        return TYPE_NAMES.get(kind) or "a column of this type"
+        return self.label or TYPE_NAMES.get(kind, "such a value")
 
     def computed(self, expression: Expr, **changes: Any) -> "Value":
         """A value with the same bounds, which is never blank."""
         bounds = {"kind": self.kind, "high": self.high, "low": self.low, "places": self.places, "ints": self.ints}
-        return Value(sql=expression, **{**bounds, **changes})
+        return Value(sql=expression, label=self.label, **{**bounds, **changes})
 
     def changed(self, expression: Expr, **changes: Any) -> "Value":
         """The same value in another form, or in a narrower range."""
@@ -199,7 +206,7 @@ def read(name: str, column: Column) -> Value:
         held = within(sql(Form("({0} <> 'NaN')", "TRUE"), raw), "{0}", raw)
         return value.changed(held, high=column.high, places=column.places)
     if column.kind not in CASTS:
-        return replace(value, kind=object)
+        return replace(value, label=column.label)
     held = only(is_present(raw), sql("concat({0})", raw)) if column.is_padded else raw  # A cast would cut its spaces.
     return value.changed(sql(CASTS[column.kind], held), places=MOST_PLACES)
 

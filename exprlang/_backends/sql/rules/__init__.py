@@ -18,8 +18,9 @@ _MODULES = {
     "core": ("results",),
     "decimal": ("results",),
     "python": ("python_numbers", "python_logic", "python_text", "python_dates", "python_lookups"),
-    "sheet": ("results", "sheet_numbers", "sheet_logic", "sheet_text", "sheet_dates", "sheet_lookups"),
+    "sheet": ("results", "sheet_numbers", "sheet_totals", "sheet_logic", "sheet_text", "sheet_dates", "sheet_lookups"),
 }
+_TOO_MUCH_HINT = "give a long table to the environment, as a constant"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +44,7 @@ class Site:
         except Exception as problem:
             error = from_exception(problem)
             if not (isinstance(error, EvaluationError) and Failed(error).is_catchable):
-                raise Unfit(error.message) from None
+                raise Unfit(f"working out its constant parts fails: {error.message}", _TOO_MUCH_HINT) from None
             result = Fault.passing_on(error)
         return failure(TRUE if result.code == NA else FALSE) if type(result) is Fault else constant(result)
 

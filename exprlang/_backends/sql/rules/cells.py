@@ -1,7 +1,7 @@
 """A spreadsheet's coercions. Text is never read as a number, a date or a truth value, unless it is a constant."""
 
 import operator as op
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
@@ -10,7 +10,7 @@ from typing import Any
 
 from exprlang._backends.sql import dates
 from exprlang._backends.sql.choices import choose, is_true
-from exprlang._backends.sql.expressions import FALSE, only, sql
+from exprlang._backends.sql.expressions import FALSE, Expr, negated, only, sql, within
 from exprlang._backends.sql.numbers import (
     LARGEST_AMOUNT,
     aligned,
@@ -34,8 +34,6 @@ FIRST_TRUE_DAY = date(1900, 3, 1)
 """Before it, serial numbers are one off."""
 DAY_ZERO = date(1899, 12, 31)
 EPOCH = FIRST_TRUE_DAY.toordinal() - 61
-BLANK_DATE = "a blank date counts as the number 0, so that the result is a date in some rows and a number in others"
-BLANK_HINT = "test for it first, as in IF(ISBLANK(due), BLANK(), due+30)"
 
 
 def _fixed(coerce: Callable[[Any], Any], cell: Value) -> Value:
@@ -78,14 +76,48 @@ def number(cell: Value) -> Value:
     return replace(filled(as_float(cell), 0.0), ints=None)
 
 
+def sure_date(cell: Value) -> Value:
+    """For where a blank would make a number of the result."""
+    problem = "a blank date counts as the number 0, so that the result is a date in some rows and a number in others"
+    require(not cell.may_be_blank, problem, "test for it first, as in IF(ISBLANK(due), BLANK(), due+30)")
+    return _as_declared(cell)
+
+
+def _as_declared(cell: Value) -> Value:
+    """A blank that its type rules out is out of range."""
+    return cell if cell.blank is FALSE else cell.computed(within(negated(cell.blank), "{0}", cell.sql))
+
+
 def amount(cell: Value) -> Value:
     """A float or a `Decimal`. For the latter, `ints` also stands for whole floats."""
     if cell.kind is not Decimal:
         return number(cell)
+    return _or_zero(cell) if cell.may_be_blank else _as_declared(cell)
+
+
+def _or_zero(cell: Value) -> Value:
     if cell.blank is FALSE:
         return cell
     (cell,) = aligned([cell])
-    return replace(filled(cell, zero_like(cell)), ints=cell.ints or 0 if cell.may_be_blank else cell.ints)
+    return replace(filled(cell, zero_like(cell)), ints=cell.ints or 0)
+
+
+def as_amounts(values: Sequence[Value]) -> list[Value]:
+    """Beside a `Decimal`, a whole float serves as an int would."""
+    if all(each.kind is not Decimal for each in values):
+        return list(values)
+    return [as_whole(each, LARGEST_AMOUNT) if each.kind is float and not each.places else each for each in values]
+
+
+def counted(values: Sequence[Value]) -> list[Value]:
+    """The arguments of SUM, AND and their like, without a constant's blank."""
+    kept = [each for each in values if each.constant != [None]]
+    require(kept and all(each.kind not in (object, NoneType, str) for each in kept))
+    return kept
+
+
+def is_skipped(value: Value) -> Expr:
+    return value.blank if value.is_cell else FALSE
 
 
 def exact_amount(cell: Value) -> Value:
@@ -93,7 +125,7 @@ def exact_amount(cell: Value) -> Value:
     if cell.kind is NoneType:
         return given(constant(0), cell)
     if cell.kind is Decimal:
-        return amount(cell)
+        return _or_zero(cell)
     require((cell := as_int(cell)).kind is int)
     return confined(filled(cell, 0), LARGEST_AMOUNT)
 

@@ -142,8 +142,7 @@ def _round(site: Site, number: Value, digits: Value | None = None) -> Value:
     places = None if digits is None else fixed(digits, int, NoneType)
     mode: rounding.Mode = "half even" if site.word == "round" else "half up"
     if (number := as_int(number)).kind is int:
-        require((places or 0) >= 0)
-        return number
+        return number if (places or 0) >= 0 else as_whole(rounding.quantized(as_decimal(number), places or 0, mode))
     if number.kind is Decimal:
         result = rounding.quantized(number, places or 0, mode)
     else:

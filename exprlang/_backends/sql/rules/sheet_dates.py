@@ -64,8 +64,7 @@ def _days(site: Site, end: Value, start: Value) -> Value:
 @rule("sheet", "EDATE EOMONTH", takes_blanks=True)
 def _in_month(site: Site, start: Value, months: Value) -> Value:
     require(start.kind is date and months.kind in (int, float))
-    require(not start.may_be_blank, cells.BLANK_DATE, cells.BLANK_HINT)
-    day = dates.months_later(_true_day(start), cells.truncated(months))
+    day = dates.months_later(_true_day(cells.sure_date(start)), cells.truncated(months))
     if site.word == "EOMONTH":
         form = "CAST(date_trunc('month', CAST({0} AS timestamp)) + INTERVAL '1 month' - INTERVAL '1 day' AS date)"
         day = day.computed(sql(form, day.sql))

@@ -5,7 +5,7 @@ import operator as op
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
-from functools import reduce
+from functools import partial, reduce
 from types import NoneType
 
 from exprlang._backends.facts import COMPARISONS, MIRRORED, Operation
@@ -33,7 +33,6 @@ from exprlang._backends.sql.expressions import (
 from exprlang._backends.sql.numbers import LARGEST_AMOUNT, as_decimal, compared, confined, finite, infix, is_finite
 from exprlang._backends.sql.rounding import ALL_DIGITS, compared_as_shown
 from exprlang._backends.sql.rules import Site, cells, rule
-from exprlang._backends.sql.rules.sheet_numbers import as_amounts, counted
 from exprlang._backends.sql.texts import equals_folded
 from exprlang._backends.sql.values import Unfit, Value, constant, failure, filled, given, literal, require, truth
 from exprlang._library.sheet.coercion import significant, to_decimal
@@ -131,7 +130,7 @@ def _compare_cells(operation: Operation, left: Value, right: Value) -> Expr:
 def _if(site: Site, test: Value, then: Value, otherwise: Value) -> Value:
     if test.kind in VALUELESS:
         return given(otherwise, test)
-    chosen = choose(cells.logical(test).sql, *as_amounts([then, otherwise]))
+    chosen = choose(cells.logical(test).sql, *cells.as_amounts([then, otherwise]))
     return replace(chosen, not_available=either(test.not_available, chosen.not_available))
 
 
@@ -140,7 +139,7 @@ def _choose(site: Site, index: Value, *options: Value) -> Value:
     if index.kind in VALUELESS:
         return given(failure(), index)
     place = replace(cells.truncated(index), not_available=index.not_available)
-    cases = [(sql(f"({{0}} = {at})", place.sql), each) for at, each in enumerate(as_amounts(options), 1)]
+    cases = [(sql(f"({{0}} = {at})", place.sql), each) for at, each in enumerate(cells.as_amounts(options), 1)]
     return given(first_case(cases, failure()), place)
 
 
@@ -155,7 +154,7 @@ def _is_fault(value: Value) -> Expr:
 def _fall_back(site: Site, value: Value, fallback: Value) -> Value:
     if value.failed is FALSE or (site.word == "pick_on_na" and value.not_available is FALSE):
         return value
-    value, fallback = values = alike(as_amounts([value, fallback]))
+    value, fallback = values = alike(cells.as_amounts([value, fallback]))
     if site.word == "pick_on_na":
         return choose(value.not_available, fallback, replace(value, not_available=FALSE))
     # This is only reached where the value is NULL.
@@ -184,12 +183,10 @@ def _not(site: Site, test: Value) -> Value:
 
 @rule("sheet", "AND OR XOR", takes_blanks=True)
 def _logic(site: Site, *arguments: Value) -> Value:
-    values = counted(arguments)
-    tests = [cells.logical(each).sql for each in values]
-    if site.word == "AND":  # A field's blank is skipped.
-        result = all_of(
-            *(either(each.blank, test) if each.is_cell else test for each, test in zip(values, tests, strict=True))
-        )
+    values = cells.counted(arguments)
+    tests, skipped = [cells.logical(each).sql for each in values], list(map(cells.is_skipped, values))
+    if site.word == "AND":
+        result = all_of(*map(either, skipped, tests))
     else:
-        result = any_of(*tests) if site.word == "OR" else reduce(lambda a, b: infix(op.ne, a, b), tests)
-    return truth(only(negated(both(*(each.blank if each.is_cell else FALSE for each in values))), result))
+        result = any_of(*tests) if site.word == "OR" else reduce(partial(infix, op.ne), tests)
+    return truth(only(negated(both(*skipped)), result))

@@ -1,25 +1,19 @@
 """A spreadsheet's arithmetic and rounding."""
 
 import operator as op
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
-from functools import reduce
-from types import NoneType
 
 from exprlang._backends.facts import Operation
 from exprlang._backends.sql import dates, rounding
-from exprlang._backends.sql.choices import alike, choose, one_of
-from exprlang._backends.sql.expressions import FALSE, SELDOM, Expr, Form, first_of, listed, negated, only, sql
+from exprlang._backends.sql.expressions import SELDOM, Form, negated, sql
 from exprlang._backends.sql.numbers import (
-    LARGEST_AMOUNT,
     MIXED_HINT,
-    NUMBERS,
     arithmetic,
     as_decimal,
     as_float,
-    as_int,
     as_whole,
     confined,
     finite,
@@ -30,12 +24,10 @@ from exprlang._backends.sql.numbers import (
     square_root,
     unary,
     unchecked,
-    zero_like,
 )
 from exprlang._backends.sql.rules import Site, cells, rule
-from exprlang._backends.sql.values import Value, constant, failure, fixed, given, literal, require, truth
+from exprlang._backends.sql.values import Value, constant, fixed, literal, require, truth
 from exprlang._core.function import Variant
-from exprlang._library.sheet.boundary import AsCell
 from exprlang._library.sheet.operators import CANCELLATION
 
 _BOTH = Variant.USUAL, Variant.DECIMAL
@@ -52,20 +44,20 @@ _DENOISED = Form(
 _LARGEST_MOD = 1e12
 
 
-def _reader(site: Site) -> Callable[[Value], Value]:
+def reader(site: Site) -> Callable[[Value], Value]:
     return cells.exact_amount if site.function.variant is Variant.DECIMAL else cells.amount
 
 
-def _on_floats(site: Site, operation: Operation, left: Value, right: Value) -> Value:
+def on_reals(site: Site, operation: Operation, left: Value, right: Value) -> Value:
     """Infinity and NaN are out of range. They stay so in all but a divisor, so only the last result needs a guard."""
     if not site.floats_abort:
         left, right = unchecked(left), finite(right) if operation is op.truediv else unchecked(right)
     return finite(on_floats(operation, left, right, floats_abort=site.floats_abort))
 
 
-def _on_amounts(site: Site, operation: Operation, left: Value, right: Value) -> Value:
+def on_amounts(site: Site, operation: Operation, left: Value, right: Value) -> Value:
     if left.kind is right.kind is float:
-        return _on_floats(site, operation, left, right)
+        return on_reals(site, operation, left, right)
     if {left.kind, right.kind} != {float, Decimal}:
         return arithmetic(operation, left, right)
     exact, real = (left, right) if left.kind is Decimal else (right, left)
@@ -79,7 +71,7 @@ def _on_amounts(site: Site, operation: Operation, left: Value, right: Value) -> 
     return replace(arithmetic(operation, *((left, made) if exact is left else (made, right))), ints=exact.ints)
 
 
-def _denoised(site: Site, total: Value, beside: Value, last: Value) -> Value:
+def denoised(site: Site, total: Value, beside: Value, last: Value) -> Value:
     """A last sum that is only rounding noise beside one of its terms is 0. The last term seldom lets it be that."""
     if total.kind is not float or (not total.places and beside.high * CANCELLATION < 1):
         return total
@@ -93,26 +85,25 @@ def _denoised(site: Site, total: Value, beside: Value, last: Value) -> Value:
 def _add(site: Site, left: Value, right: Value) -> Value:
     operation = _OPERATIONS[site.word]
     if date in (left.kind, right.kind):
-        return _with_dates(operation, left, right)
-    require(not {left.kind, right.kind} & {*dates.DAYS})
-    left, right = map(_reader(site), (left, right))
-    total = _on_amounts(site, operation, left, right)
-    return _denoised(site, total, left, right) if site.function.variant is Variant.LAST else total
+        return _with_dates(site, operation, left, right)
+    require(datetime not in (left.kind, right.kind))
+    left, right = map(reader(site), (left, right))
+    total = on_amounts(site, operation, left, right)
+    return denoised(site, total, left, right) if site.function.variant is Variant.LAST else total
 
 
-def _with_dates(operation: Operation, left: Value, right: Value) -> Value:
+def _with_dates(site: Site, operation: Operation, left: Value, right: Value) -> Value:
     """A date plus or minus whole days is a date. Two dates give a number."""
     if operation is op.add and right.kind is date:
         left, right = right, left
-    require(str not in (left.kind, right.kind) and dates.DAYS[1] not in (left.kind, right.kind))
+    require(not {left.kind, right.kind} & {str, datetime} and left.kind is not Decimal)
+    if left.kind is date:
+        left = left if right.kind is date and operation is op.sub else cells.sure_date(left)
+        right = cells.sure_date(right) if right.kind is date else right
     total = on_floats(operation, cells.number(left), cells.number(right))
-    if left.kind is not date:
-        return total
     if right.kind is date:
-        is_sure = not right.may_be_blank and (operation is op.sub or not left.may_be_blank)
-        require(is_sure, cells.BLANK_DATE, cells.BLANK_HINT)
-        return as_whole(total)
-    require(not left.may_be_blank, cells.BLANK_DATE, cells.BLANK_HINT)
+        require(not total.places or site.function.variant is not Variant.DECIMAL)
+        return total if total.places else as_whole(total)
     require(not total.places, "a fraction of a day would make it a datetime", "make it whole first: INT(days)")
     return dates.within_calendar(arithmetic(op.add, as_whole(total), constant(cells.EPOCH)), cells.FIRST_TRUE_DAY)
 
@@ -120,13 +111,13 @@ def _with_dates(operation: Operation, left: Value, right: Value) -> Value:
 @rule("sheet", "multiply", reads=_AMOUNTS)
 @rule("sheet", "multiply", Variant.DECIMAL, reads=_EXACT_AMOUNTS)
 def _multiply(site: Site, left: Value, right: Value) -> Value:
-    return _on_amounts(site, op.mul, left, right)
+    return on_amounts(site, op.mul, left, right)
 
 
 @rule("sheet", "divide percent", reads=_AMOUNTS)
 def _divide(site: Site, left: Value, right: Value = _HUNDRED) -> Value:
     if Decimal not in (left.kind, right.kind):
-        return _on_floats(site, op.truediv, left, as_float(right))
+        return on_reals(site, op.truediv, left, as_float(right))
     require(not left.ints, "it gives a decimal in some rows and a float in others", MIXED_HINT)
     return replace(shifted(left, right), ints=left.ints)
 
@@ -197,79 +188,3 @@ def _to_multiple(site: Site, number: Value, multiple: Value | None = None) -> Va
     times = _rounded(site, on_floats(op.truediv, number, constant(step)), 0)
     result = confined(on_floats(op.mul, times, constant(step)), rounding.ALL_DIGITS)
     return result.computed(rounding.significant(result.sql), places=constant(step).places) if step % 1 else result
-
-
-@rule("sheet", "as_cell", takes_faults=True)
-def _as_cell(site: Site, value: Value) -> Value:
-    assert isinstance(site.function, AsCell)
-    require(value.kind in (*site.function.unchanged, NoneType) or value.sql is failure().sql, _skipped(value))
-    return replace(value, is_cell=True)
-
-
-def _skipped(value: Value) -> str:
-    return f"this function would skip {value.described} in a field"
-
-
-def counted(values: Sequence[Value]) -> list[Value]:
-    """The arguments of SUM and its like. Only those that are cells may be blank."""
-    kept = [each for each in values if not (each.is_constant and each.constant == [None])]
-    require(all(each.kind not in (object, NoneType, str) for each in kept) and kept)
-    return kept
-
-
-@rule("sheet", "SUM AVERAGE", *_BOTH, takes_blanks=True)
-def _total(site: Site, *given: Value) -> Value:
-    values = counted(given)
-    amounts = list(map(_reader(site), values))
-    if any(each.kind is not float for each in amounts):
-        require(site.word == "SUM")
-        # A decimal first, since one makes decimals of all.
-        amounts.sort(key=lambda each: (each.kind is not Decimal, each.ints is not None))
-        return reduce(lambda a, b: _on_amounts(site, op.add, a, b), amounts)
-    total = reduce(lambda a, b: _on_floats(site, op.add, a, b), amounts[1:], finite(amounts[0]))
-    present = [
-        only(negated(each.blank), made.sql) if each.is_cell else made.sql
-        for each, made in zip(values, amounts, strict=True)
-    ]
-    last = one_of(amounts, first_of(*reversed(present)))
-    total = _denoised(site, total, last, last) if values[1:] else total
-    if site.word == "SUM":
-        return total
-    return _on_floats(
-        site, op.truediv, total, as_float(_count([each.blank if each.is_cell else FALSE for each in values]))
-    )
-
-
-def _count(skipped: Sequence[Expr]) -> Value:
-    return reduce(lambda a, b: arithmetic(op.sub, a, as_int(truth(b))), skipped, constant(len(skipped)))
-
-
-@rule("sheet", "MIN MAX", takes_blanks=True)
-def _extreme(site: Site, *arguments: Value) -> Value:
-    values = counted(arguments)
-    if all(each.kind is date for each in values):
-        is_sure = all(each.is_cell or not each.may_be_blank for each in values)
-        require(is_sure and not all(each.may_be_blank for each in values), cells.BLANK_DATE, cells.BLANK_HINT)
-    else:
-        require(all(each.kind in NUMBERS for each in values))
-        values = [finite(each if each.is_cell else _or_zero(each)) for each in values]
-    values = alike(as_amounts([replace(each, is_cell=False) for each in values]))
-    # Both databases skip NULL here.
-    found = sql(
-        f"{'greatest' if site.word == 'MAX' else 'least'}({listed(len(values))})", *(each.sql for each in values)
-    )
-    result = one_of(values, found)
-    if result.kind is not date and all(each.blank is not FALSE for each in values):
-        result = result.computed(first_of(found, literal(zero_like(result))), ints=result.ints or 0)
-    return given(result, *values)
-
-
-def _or_zero(number: Value) -> Value:
-    return number if number.blank is FALSE else choose(number.blank, constant(0), number.computed(number.sql))
-
-
-def as_amounts(values: Sequence[Value]) -> list[Value]:
-    """Beside a `Decimal`, a whole float serves as an int would."""
-    has_decimal = any(each.kind is Decimal for each in values)
-    is_whole = [has_decimal and each.kind is float and not each.places for each in values]
-    return [as_whole(each, LARGEST_AMOUNT) if whole else each for each, whole in zip(values, is_whole, strict=True)]
