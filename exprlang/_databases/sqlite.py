@@ -25,6 +25,7 @@ Convert = Callable[[Any], Any]
 VALUE, FAILED = "exprlang_value", "exprlang_failed"
 _MOST_COLUMNS = 125  # SQLite's functions take 127 arguments.
 _BAD_CELL = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+_LEAST_EXPONENT = -308
 _FAILURE = object()
 _MICROSECOND = timedelta(microseconds=1)
 _NUMBERS = frozenset({int, float, Decimal})
@@ -47,11 +48,10 @@ def kind_of(given: Type) -> type:
 def held(value: Any) -> Any:
     """As SQLite holds it."""
     if isinstance(value, Decimal):
-        return (
-            int(value)
-            if value.is_finite() and value == value.to_integral_value() and abs(value) < 2**63
-            else float(value)
-        )
+        if value.is_finite() and value and not _LEAST_EXPONENT < value.adjusted() < -_LEAST_EXPONENT:
+            raise OverflowError("no float is near this decimal")
+        is_whole = value.is_finite() and value == int(value) and abs(int(value)) <= LARGEST_INT
+        return int(value) if is_whole else float(value)
     if isinstance(value, date | time):
         return str(value.astimezone(UTC) if isinstance(value, datetime) and value.tzinfo else value)
     if isinstance(value, timedelta):
@@ -95,7 +95,7 @@ class Function:
         row = dict(zip(self._names, cells, strict=True))
         for name, load in self._loads:
             try:
-                row[name] = None if row[name] is None else load(row[name])
+                row[name] = load(row[name])
             except _BAD_CELL:
                 row[name] = _FAILURE  # No formula can use it.
         value = self._computation.evaluate(row, now)
@@ -159,12 +159,13 @@ _LIVE: WeakValueDictionary[str, Function] = WeakValueDictionary()
 
 
 def install(connection: Connection) -> None:
-    connection.create_function(
-        VALUE, -1, lambda key, now, *cells: (found := _LIVE[key]).value(_read(found, now), cells)
-    )
-    connection.create_function(
-        FAILED, -1, lambda key, now, *cells: (found := _LIVE[key]).failed(_read(found, now), cells)
-    )
+    for name, method in (VALUE, Function.value), (FAILED, Function.failed):
+        connection.create_function(name, -1, partial(_by_key, method))
+
+
+def _by_key(method: Callable[..., Any], key: str, now: str, *cells: Any) -> Any:
+    function = _LIVE[key]
+    return method(function, datetime.fromisoformat(now).astimezone(function.zone) if now else None, cells)
 
 
 def leading_arguments(computation: Computation, label: object, make: Callable[[], Function]) -> tuple[str, str]:
@@ -173,7 +174,3 @@ def leading_arguments(computation: Computation, label: object, make: Callable[[]
     _LIVE[function.key] = function
     now = computation.now()
     return function.key, now.isoformat() if now else ""
-
-
-def _read(function: Function, now: str) -> datetime | None:
-    return datetime.fromisoformat(now).astimezone(function.zone) if now else None

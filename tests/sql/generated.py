@@ -230,6 +230,11 @@ SHEET = {
         MAX(<D>,d); MIN(<D>,<D>); IF(<B>,<D>,<D>); IF(ISBLANK(d),<D>,d+1); (d+1)""",
     ),
 }
+_ODD = (
+    "None (1/0) False 0 0.0 (-2.5) (2**53+1) 1e300 '' 'a' decimal(0) date(1899,12,31) timedelta(days=-3)",
+    'BLANK() NA() (1/0) FALSE 0 (-2.5) 1E15 1E300 "" "3" "TRUE" "2024-02-29" TODAY()',
+)
+"""Leaves that may stand for any type."""
 
 
 def formula(random, grammar, depth, kind=None, names=()):
@@ -237,6 +242,8 @@ def formula(random, grammar, depth, kind=None, names=()):
     kind = kind or random.choice(list(grammar))
     if (named := [name for each, name in names if each == kind]) and random.random() < 0.4:
         return random.choice(named)
+    if depth <= 0 and random.random() < 0.04:
+        return random.choice(_ODD[grammar is SHEET].split())
     form = random.choice(re.split(r";\s", grammar[kind][depth > 0]))
     return re.sub(
         r"<([A-Z])>",

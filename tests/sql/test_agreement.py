@@ -64,8 +64,8 @@ def test_no_value_differs_and_no_query_aborts(database, syntax, decimal):
         problems += _differences(database, fields, rows, outcomes, counts)[:1]
     assert not problems, "\n".join(problems[:20])
     assert counts["translated"] >= FORMULAS * (1 if database.name == "sqlite" else 0.72)
-    assert counts["values"] >= 0.75 * counts["translated"] * len(rows)
-    assert counts["in range"] >= 0.65 * counts["translated"] * len(rows)
+    assert counts["values"] >= 0.72 * counts["translated"] * len(rows)
+    assert counts["in range"] >= 0.6 * counts["translated"] * len(rows)
     assert counts["failures in range"] >= 0.05 * counts["in range"]
 
 

@@ -47,6 +47,8 @@ def test_only_a_formula_without_the_clock_or_host_functions_can_be_indexed(db):
         (Decimal, 0.1, "x * 3", 0.3),
         (float, 2, "str(x)", "2.0"),
         (list[str], '["b", "a"]', "sorted(x)", '["a", "b"]'),
+        (Decimal, 10, "x ** 400", None),
+        (Decimal, 10, "x ** -400", None),
         (int, 2**62, "x * 2", None),
         (float, 1e308, "x * 10 - x * 10", None),
         (int, 1, "'\\ud800' * x", None),

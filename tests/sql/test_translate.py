@@ -328,6 +328,14 @@ def test_decimals_of_any_width_keep_their_digits(translating, own):
         assert translating.values(formula) == by_rows(formula, rows), source
 
 
+@pytest.mark.parametrize("source", ["x" + " * x" * 11, "1" + " / x" * 12, "=x" + "*x" * 11, "x * 1e-200 * x * x * x"])
+def test_many_factors_neither_overflow_nor_underflow(translating, source):
+    rows = translating.load({"x": float}, [{"x": each} for each in (1.5, 1e-45, -1e45)])
+    found, wanted = translating.values(exprlang.compile(source)), by_rows(exprlang.compile(source), rows)
+    assert found[0] == wanted[0] or abs(wanted[0]) < 1e-40
+    assert all(got in (own, FAILED) for got, own in zip(found, wanted, strict=True))
+
+
 def test_narrow_ints_do_not_overflow(translating):
     translating.load({"i": int}, [{"i": 32767}], {"i": "smallint"})
     assert translating.values(exprlang.compile("i * i * i")) == [32767**3]

@@ -4,8 +4,9 @@ import math
 import operator as op
 from datetime import date, datetime
 
+from exprlang._backends.sql.arithmetic import arithmetic
 from exprlang._backends.sql.expressions import Expr, Form, only, sql, within
-from exprlang._backends.sql.numbers import arithmetic, confined
+from exprlang._backends.sql.numbers import confined
 from exprlang._backends.sql.values import CASTS, Value, constant, require, whole
 
 DAYS = (date, datetime)

@@ -1,4 +1,4 @@
-"""Arithmetic and comparison. Each number carries bounds, so only a step that could go wrong gets a guard."""
+"""Numbers: their ranges, and the conversions between their types."""
 
 import math
 import operator as op
@@ -8,19 +8,17 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from exprlang._backends.facts import MIRRORED, MOST_EXACT, Operation
-from exprlang._backends.sql.expressions import FALSE, SELDOM, TRUE, Expr, Form, all_of, both, negated, only, sql, within
+from exprlang._backends.facts import MOST_EXACT, Operation
+from exprlang._backends.sql.expressions import SELDOM, Expr, Form, both, sql, within
 from exprlang._backends.sql.values import (
     CASTS,
     LARGEST_INT,
     MOST_PLACES,
-    UNKNOWN_PLACES,
     Value,
     constant,
     is_exact,
     literal,
     require,
-    whole,
 )
 
 NUMBERS = (int, float, Decimal)
@@ -29,7 +27,6 @@ LARGEST_AMOUNT = 10**14
 """Of a `Decimal`. With `MOST_PLACES`, Python holds a sum of two exactly, and DuckDB a product."""
 
 _LARGEST = {int: MOST_EXACT, float: LARGEST_FLOAT, Decimal: LARGEST_AMOUNT}
-_UNDERFLOW, _OVERFLOW = 1e-300, 1e300  # PostgreSQL aborts at both.
 _SYMBOLS: dict[Operation, str] = {op.add: "+", op.sub: "-", op.mul: "*", op.truediv: "/"}
 _SYMBOLS |= {op.eq: "=", op.ne: "<>", op.lt: "<", op.le: "<=", op.gt: ">", op.ge: ">="}
 _IS_MODERATE = Form(
@@ -38,7 +35,7 @@ _IS_MODERATE = Form(
 )
 _IS_FINITE = Form("(abs({0}) < 'Infinity'::float8)", "isfinite({0})")  # NaN is the greatest float.
 _HAS_FEW_PLACES = Form(f"(min_scale({{0}}) <= {MOST_PLACES})", f"(sign({{0}} - trunc({{0}}, {MOST_PLACES})) = 0)")
-_OUT_OF_RANGE = "this number is outside the range that SQL computes exactly"
+OUT_OF_RANGE = "this number is outside the range that SQL computes exactly"
 MIXED_HINT = "compute with one kind of number: decimal=True makes a decimal of every float"
 
 
@@ -65,7 +62,7 @@ def confined(number: Value, high: float | None = None) -> Value:
         tests.append(sql(f"({{0}} >= -{high} AND {{0}} <= {high})", number.sql))
     if not tests:
         return number
-    require(not number.is_constant, _OUT_OF_RANGE)
+    require(not number.is_constant, OUT_OF_RANGE)
     ints = None if number.ints is None else min(number.ints, high)
     return number.changed(
         within(both(*tests), CASTS[int] if number.kind is int else "{0}", number.sql), high=high, ints=ints, **changes
@@ -109,7 +106,7 @@ def as_float(number: Value) -> Value:
         return replace(constant(float(number.constant)), ints=number.ints)
     if number.kind is int:
         return number.changed(sql(CASTS[float], number.sql), kind=float)
-    number = _exact(number)
+    number = unrounded(number)
     form = Form(CASTS[float], "CAST(CAST({0} AS text) AS float8)")  # DuckDB's own cast rounds twice.
     places = MOST_PLACES if number.places else 0
     return number.changed(sql(form, number.sql), kind=float, low=10.0**-number.places, places=places)
@@ -133,7 +130,7 @@ def as_decimal(number: Value) -> Value:
     if number.kind is Decimal:
         return number
     if number.is_constant:
-        require((made := constant(Decimal(repr(number.constant)))).kind is Decimal, _OUT_OF_RANGE)
+        require((made := constant(Decimal(repr(number.constant)))).kind is Decimal, OUT_OF_RANGE)
         return replace(made, ints=number.ints)
     if number.kind is int:
         number = number if number.high <= LARGEST_INT else confined(number)
@@ -160,7 +157,8 @@ def typed(number: Value, places: int | None = None) -> Expr:
     return sql(_decimal_type(number.places if places is None else places), number.sql)
 
 
-def _exact(number: Value) -> Value:
+def unrounded(number: Value) -> Value:
+    """Out of range if Python might round it."""
     return number if is_exact(number.high, number.places) else confined(number)
 
 
@@ -175,173 +173,3 @@ def aligned(numbers: Sequence[Value]) -> list[Value]:
 def zero_like(number: Value) -> Any:
     """For a `Decimal`, it is of the type that `aligned` gives."""
     return Decimal((0, (0,), -number.places)) if number.kind is Decimal else number.kind(0)
-
-
-def arithmetic(operation: Operation, left: Value, right: Value, *, floats_abort: bool = True) -> Value:
-    """`+`, `-` or `*` as in Python."""
-    left, right = as_int(left), as_int(right)
-    kinds = {left.kind, right.kind}
-    require(kinds <= {*NUMBERS})
-    require(kinds != {float, Decimal}, hint=MIXED_HINT)
-    if kinds == {int}:
-        return _on_ints(operation, left, right)
-    if float in kinds:
-        result = on_floats(operation, as_float(left), as_float(right), floats_abort=floats_abort)
-    else:
-        result = _on_decimals(operation, as_decimal(left), as_decimal(right))
-    if left.ints is None or right.ints is None:
-        return result
-    ints = left.ints * right.ints if operation is op.mul else left.ints + right.ints
-    largest = MOST_EXACT - 1 if float in kinds else LARGEST_AMOUNT
-    result = replace(result, ints=ints)
-    return confined(result, largest) if ints > largest else result
-
-
-def _largest(operation: Operation, left: Value, right: Value) -> float:
-    if operation is op.truediv:
-        return left.high / right.low if right.low and right.high < math.inf else math.inf
-    if math.inf in (left.high, right.high):
-        return math.inf
-    return left.high * right.high if operation is op.mul else left.high + right.high
-
-
-def _on_ints(operation: Operation, left: Value, right: Value) -> Value:
-    if (high := _largest(operation, left, right)) <= LARGEST_INT:
-        return whole(infix(operation, left.sql, right.sql), high)
-    if operation is not op.mul:
-        return _on_ints(operation, confined(left), confined(right))
-    product = infix(op.mul, as_float(left).sql, as_float(right).sql)  # It is exact where it is small enough.
-    return whole(within(sql(f"(abs({{0}}) < {MOST_EXACT})", product), CASTS[int], product), MOST_EXACT)
-
-
-def _smallest(operation: Operation, left: Value, right: Value) -> float:
-    if operation is op.mul:
-        return left.low * right.low
-    if operation is op.truediv:
-        return left.low / right.high if right.high else 1
-    return min(left.low, right.low, max(left.low, right.low) * 2**-55)
-
-
-def _is_safe(operation: Operation, left: Value, right: Value) -> bool:
-    may_underflow = operation in (op.mul, op.truediv) and _smallest(operation, left, right) < _UNDERFLOW
-    return _largest(operation, left, right) <= _OVERFLOW and not may_underflow
-
-
-def on_floats(operation: Operation, left: Value, right: Value, *, floats_abort: bool = True) -> Value:
-    """`+`, `-`, `*` or `/`. Division by zero fails. Only `floats_abort` calls for a range."""
-    # Columns first, as what is computed from them is then seldom in need of a guard.
-    for is_suspect in (lambda each: each.high == math.inf), (lambda each: not each.is_constant):
-        if floats_abort and not _is_safe(operation, left, right):
-            left, right = (confined(each) if is_suspect(each) else each for each in (left, right))
-    is_safe = _is_safe(operation, left, right)
-    require(is_safe or not floats_abort, _OUT_OF_RANGE)
-    is_whole = operation is not op.truediv and not left.places and not right.places
-    return Value(
-        float,
-        infix(operation, left.sql, unless_zero(right) if operation is op.truediv else right.sql),
-        high=_largest(operation, left, right) * (1 + 2**-50) if is_safe else math.inf,
-        low=1 if is_whole else _smallest(operation, left, right) * (1 - 2**-50) if is_safe else 0,
-        places=0 if is_whole else UNKNOWN_PLACES,
-    )
-
-
-def unless_zero(number: Value) -> Expr:
-    if number.is_constant and number.constant:
-        return number.sql
-    return sql(Form("NULLIF({0}, 0)", "CASE WHEN {0} <> 0 THEN {0} END"), number.sql, is_nullable=True)
-
-
-def _on_decimals(operation: Operation, left: Value, right: Value) -> Value:
-    if operation is not op.mul:
-        left, right = aligned([left, right])
-        return Value(Decimal, infix(operation, left.sql, right.sql), high=left.high + right.high, places=left.places)
-    if not is_exact(_largest(operation, left, right), left.places + right.places):
-        left, right = confined(left), confined(right)
-    high, places, factors = _largest(operation, left, right), left.places + right.places, (typed(left), typed(right))
-    if is_exact(high, places):
-        return Value(Decimal, infix(operation, *factors), high=high, places=places)
-    # A little below the bound, as DuckDB's estimate may be off and its type has no room above.
-    test = Form(f"(abs({{0}} * {{1}}) < {LARGEST_AMOUNT})", "(abs({0}::float8 * {1}::float8) < 0.999999999999e14)")
-    product = Value(Decimal, within(sql(test, *factors), "({0} * {1})", *factors), high=LARGEST_AMOUNT, places=places)
-    return confined(product)
-
-
-def shifted(number: Value, by: Value) -> Value:
-    """A `Decimal` divided by a power of ten, which is the only division that needs no rounding."""
-    digits = f"{Decimal(by.constant):f}".partition(".") if by.is_constant and by.kind in NUMBERS else ("", "", "")
-    problem = "the databases round a division of decimals in other ways than Python"
-    require(digits[0].rstrip("0") == "1" and not digits[2].strip("0"), problem, "multiply by a factor instead")
-    return _on_decimals(op.mul, as_decimal(number), constant(Decimal((0, (1,), 1 - len(digits[0])))))
-
-
-def floored(left: Value, right: Value, *, is_remainder: bool) -> Value:
-    """`//` or `%` of ints. SQL's own go towards zero."""
-    left, right = confined(left), confined(right)
-    rest = sql("mod({0}, {1})", left.sql, by := unless_zero(right))
-    is_past = sql("({0} <> 0 AND ({0} < 0) <> ({1} < 0))::int", rest, right.sql)
-    if is_remainder:
-        return whole(sql("({0} + {1} * {2})", rest, is_past, right.sql), right.high)
-    return whole(sql(Form("({0} / {1} - {2})", "({0} // {1} - {2})"), left.sql, by, is_past), left.high + 1)
-
-
-def unary(form: str, number: Value) -> Value:
-    """`-` or `abs`, which abort for the least int."""
-    number = as_int(number)
-    require(number.kind in NUMBERS)
-    if number.kind is not float:
-        number = _exact(number) if number.kind is Decimal or number.high <= LARGEST_INT else confined(number)
-    return number.computed(sql(form, number.sql))
-
-
-def square_root(number: Value) -> Value:
-    root = sql("sqrt({0})", only(sql("({0} >= 0)", number.sql), number.sql))
-    return Value(float, root, high=math.sqrt(number.high) + 1, low=math.sqrt(number.low) / 2)
-
-
-def sign(number: Value) -> Value:
-    zero = constant(0)
-    above, below = (as_int(Value(bool, compared(each, number, zero))) for each in (op.gt, op.lt))
-    return whole(infix(op.sub, above.sql, below.sql), 1)
-
-
-def compared(operation: Operation, left: Value, right: Value) -> Expr:
-    """As in Python: an int and a float exactly, and NaN is neither equal to anything nor in any order."""
-    left, right = as_int(left), as_int(right)
-    kinds = {left.kind, right.kind}
-    if kinds == {Decimal, float}:
-        return _against_float(operation, left, right)
-    if Decimal in kinds:
-        left, right = aligned([as_decimal(left), as_decimal(right)])
-    elif kinds == {int, float}:
-        left, right = (as_float(confined(each) if _may_round(each, left, right) else each) for each in (left, right))
-    if float not in kinds:
-        return infix(operation, left.sql, right.sql)
-    if operation is op.ne:
-        return negated(compared(op.eq, left, right))
-    if operation in (op.lt, op.le) or (operation is op.eq and left.high == math.inf):
-        operation, left, right = MIRRORED.get(operation, operation), right, left
-    test = infix(operation, left.sql, right.sql)
-    if left.high < math.inf:
-        return test
-    is_number = sql("({0} <> 'NaN'::float8)", left.sql)
-    return all_of(test, is_number) if right.sql.is_nullable else both(test, is_number)
-
-
-def _may_round(number: Value, left: Value, right: Value) -> bool:
-    """An int that no float holds is still on the right side of any small float."""
-    return number.kind is int and min(left.high, right.high) >= MOST_EXACT
-
-
-def _against_float(operation: Operation, left: Value, right: Value) -> Expr:
-    """Python goes by the float's exact binary value, which a `Decimal` of few places is seldom equal to."""
-    if left.kind is float:
-        operation, left, right = MIRRORED.get(operation, operation), right, left
-    require(right.is_constant, hint=MIXED_HINT)
-    top, bottom = right.constant.as_integer_ratio()
-    units, rest = divmod(top * 10**MOST_PLACES, bottom)
-    below = constant(Decimal(f"{units}E-{MOST_PLACES}"))
-    require(below.kind is Decimal, _OUT_OF_RANGE)
-    left = confined(left)
-    if rest and operation in (op.eq, op.ne):
-        return only(sql("({0} = {0})", left.sql), TRUE if operation is op.ne else FALSE)
-    return compared({op.ge: op.gt, op.lt: op.le}.get(operation, operation) if rest else operation, left, below)

@@ -8,8 +8,9 @@ from functools import partial
 from typing import Literal
 
 from exprlang._backends.facts import MOST_ROUNDED_PLACES, NO_FRACTION, SPLITTER, Operation
+from exprlang._backends.sql.arithmetic import on_floats
 from exprlang._backends.sql.expressions import Expr, Form, sql, usually, within
-from exprlang._backends.sql.numbers import confined, infix, on_floats, typed, unchecked
+from exprlang._backends.sql.numbers import confined, infix, typed, unchecked
 from exprlang._backends.sql.values import MOST_PLACES, Value, constant, literal, require
 
 Mode = Literal["half even", "half up", "up", "down", "floor", "ceiling"]

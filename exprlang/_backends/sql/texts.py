@@ -4,8 +4,9 @@ import operator as op
 from collections.abc import Collection, Sequence
 from functools import cache, reduce
 
+from exprlang._backends.sql.comparisons import compared
 from exprlang._backends.sql.expressions import Expr, Form, branch, only, sql, usually, within
-from exprlang._backends.sql.numbers import compared, confined
+from exprlang._backends.sql.numbers import confined
 from exprlang._backends.sql.values import CASTS, Value, constant, literal, require, whole
 
 LONGEST_PIECE = 100_000

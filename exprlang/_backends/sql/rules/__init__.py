@@ -18,7 +18,16 @@ _MODULES = {
     "core": ("results",),
     "decimal": ("results",),
     "python": ("python_numbers", "python_logic", "python_text", "python_dates", "python_lookups"),
-    "sheet": ("results", "sheet_numbers", "sheet_totals", "sheet_logic", "sheet_text", "sheet_dates", "sheet_lookups"),
+    "sheet": (
+        "results",
+        "sheet_numbers",
+        "sheet_totals",
+        "sheet_comparisons",
+        "sheet_logic",
+        "sheet_text",
+        "sheet_dates",
+        "sheet_lookups",
+    ),
 }
 _TOO_MUCH_HINT = "give a long table to the environment, as a constant"
 

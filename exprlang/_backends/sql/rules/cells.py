@@ -9,20 +9,10 @@ from types import NoneType
 from typing import Any
 
 from exprlang._backends.sql import dates
+from exprlang._backends.sql.arithmetic import arithmetic, floored, on_floats
 from exprlang._backends.sql.choices import choose, is_true
 from exprlang._backends.sql.expressions import FALSE, Expr, negated, only, sql, within
-from exprlang._backends.sql.numbers import (
-    LARGEST_AMOUNT,
-    aligned,
-    arithmetic,
-    as_float,
-    as_int,
-    as_whole,
-    confined,
-    floored,
-    on_floats,
-    zero_like,
-)
+from exprlang._backends.sql.numbers import LARGEST_AMOUNT, aligned, as_float, as_int, as_whole, confined, zero_like
 from exprlang._backends.sql.rounding import ALL_DIGITS
 from exprlang._backends.sql.texts import digits, spelled
 from exprlang._backends.sql.values import Unfit, Value, constant, filled, given, require, truth, whole
@@ -34,6 +24,8 @@ FIRST_TRUE_DAY = date(1900, 3, 1)
 """Before it, serial numbers are one off."""
 DAY_ZERO = date(1899, 12, 31)
 EPOCH = FIRST_TRUE_DAY.toordinal() - 61
+SAMPLES = {int: 0, bool: False, str: "", date: date.min, datetime: datetime.min, float: 0.0, Decimal: Decimal(0)}
+"""A cell of each type, for asking the functions themselves."""
 
 
 def _fixed(coerce: Callable[[Any], Any], cell: Value) -> Value:

@@ -4,8 +4,10 @@ import operator as op
 from datetime import date, datetime, timedelta
 
 from exprlang._backends.sql import dates
+from exprlang._backends.sql.arithmetic import arithmetic, floored, on_floats
+from exprlang._backends.sql.comparisons import compared
 from exprlang._backends.sql.expressions import only
-from exprlang._backends.sql.numbers import arithmetic, as_float, compared, confined, floored, on_floats
+from exprlang._backends.sql.numbers import as_float, confined
 from exprlang._backends.sql.rules import Site, rule
 from exprlang._backends.sql.rules.python_numbers import duration, in_days
 from exprlang._backends.sql.values import Value, constant, fixed, require, today

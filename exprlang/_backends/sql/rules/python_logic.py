@@ -11,6 +11,7 @@ from typing import Any
 
 from exprlang._backends.facts import COMPARISONS, Operation
 from exprlang._backends.sql.choices import alike, choose, is_among, is_true, one_of
+from exprlang._backends.sql.comparisons import compared
 from exprlang._backends.sql.expressions import (
     FALSE,
     TRUE,
@@ -27,7 +28,7 @@ from exprlang._backends.sql.expressions import (
     only,
     sql,
 )
-from exprlang._backends.sql.numbers import compared, infix
+from exprlang._backends.sql.numbers import infix
 from exprlang._backends.sql.rules import Site, rule
 from exprlang._backends.sql.texts import position
 from exprlang._backends.sql.values import Value, constant, failure, fixed, given, literal, require, truth

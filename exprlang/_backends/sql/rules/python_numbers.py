@@ -8,22 +8,9 @@ from types import NoneType
 
 from exprlang._backends.facts import Operation
 from exprlang._backends.sql import dates, rounding
+from exprlang._backends.sql.arithmetic import arithmetic, floored, on_floats, shifted, sign, square_root, unary
 from exprlang._backends.sql.expressions import only, sql
-from exprlang._backends.sql.numbers import (
-    arithmetic,
-    as_decimal,
-    as_float,
-    as_int,
-    as_whole,
-    confined,
-    floored,
-    is_finite,
-    on_floats,
-    shifted,
-    sign,
-    square_root,
-    unary,
-)
+from exprlang._backends.sql.numbers import as_decimal, as_float, as_int, as_whole, confined, is_finite
 from exprlang._backends.sql.rules import Site, rule
 from exprlang._backends.sql.texts import joined
 from exprlang._backends.sql.values import Value, constant, fixed, require, truth

@@ -6,9 +6,9 @@ from types import NoneType
 
 from exprlang._backends.facts import SPACES
 from exprlang._backends.sql import dates
+from exprlang._backends.sql.arithmetic import arithmetic
 from exprlang._backends.sql.choices import choose
 from exprlang._backends.sql.expressions import Expr, Form, any_of, sql
-from exprlang._backends.sql.numbers import arithmetic
 from exprlang._backends.sql.rules import Site, rule
 from exprlang._backends.sql.texts import digits, head, joined, length, position, replaced, require_texts, spelled, tail
 from exprlang._backends.sql.values import Value, constant, fixed, require, truth

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from datetime import date, datetime
 
 from exprlang._backends.sql import dates
+from exprlang._backends.sql.arithmetic import arithmetic, floored, on_floats
 from exprlang._backends.sql.choices import choose
+from exprlang._backends.sql.comparisons import compared
 from exprlang._backends.sql.expressions import only, sql
-from exprlang._backends.sql.numbers import arithmetic, as_whole, compared, floored, on_floats
+from exprlang._backends.sql.numbers import as_whole
 from exprlang._backends.sql.rules import Site, cells, rule
 from exprlang._backends.sql.values import Value, constant, fixed, require, today, whole
 from exprlang._library.sheet.serials import SECONDS_A_DAY

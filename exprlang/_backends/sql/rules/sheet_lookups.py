@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from exprlang._backends.sql.choices import first_case
+from exprlang._backends.sql.comparisons import compared
 from exprlang._backends.sql.expressions import Expr, sql, within
-from exprlang._backends.sql.numbers import compared, finite, infix
+from exprlang._backends.sql.numbers import finite, infix
 from exprlang._backends.sql.rounding import ALL_DIGITS
 from exprlang._backends.sql.rules import Site, rule
 from exprlang._backends.sql.texts import folded_for

@@ -8,23 +8,9 @@ from decimal import Decimal
 
 from exprlang._backends.facts import Operation
 from exprlang._backends.sql import dates, rounding
+from exprlang._backends.sql.arithmetic import arithmetic, floored, on_floats, shifted, sign, square_root, unary
 from exprlang._backends.sql.expressions import SELDOM, Form, negated, sql
-from exprlang._backends.sql.numbers import (
-    MIXED_HINT,
-    arithmetic,
-    as_decimal,
-    as_float,
-    as_whole,
-    confined,
-    finite,
-    floored,
-    on_floats,
-    shifted,
-    sign,
-    square_root,
-    unary,
-    unchecked,
-)
+from exprlang._backends.sql.numbers import MIXED_HINT, as_decimal, as_float, as_whole, confined, finite, unchecked
 from exprlang._backends.sql.rules import Site, cells, rule
 from exprlang._backends.sql.values import Value, constant, fixed, literal, require, truth
 from exprlang._core.function import Variant

@@ -2,8 +2,9 @@
 
 import operator as op
 
+from exprlang._backends.sql.arithmetic import unless_zero
 from exprlang._backends.sql.expressions import only, sql
-from exprlang._backends.sql.numbers import infix, unless_zero
+from exprlang._backends.sql.numbers import infix
 from exprlang._backends.sql.rules import Site, cells, rule
 from exprlang._backends.sql.texts import count_of, head, joined, length, position, replaced, tail
 from exprlang._backends.sql.values import Value, constant, truth

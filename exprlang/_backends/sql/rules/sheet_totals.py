@@ -6,9 +6,10 @@ from datetime import date
 from decimal import Decimal
 from functools import partial, reduce
 
+from exprlang._backends.sql.arithmetic import arithmetic
 from exprlang._backends.sql.choices import VALUELESS, alike, choose, one_of
 from exprlang._backends.sql.expressions import FALSE, Expr, first_of, listed, negated, only, sql
-from exprlang._backends.sql.numbers import NUMBERS, arithmetic, as_float, as_int, finite, zero_like
+from exprlang._backends.sql.numbers import NUMBERS, as_float, as_int, finite, zero_like
 from exprlang._backends.sql.rules import Site, cells, rule
 from exprlang._backends.sql.rules.sheet_numbers import denoised, on_amounts, on_reals, reader
 from exprlang._backends.sql.values import Value, constant, given, literal, require, truth
