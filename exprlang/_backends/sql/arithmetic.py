@@ -13,6 +13,7 @@ from exprlang._backends.sql.numbers import (
     MIXED_HINT,
     NUMBERS,
     OUT_OF_RANGE,
+    SHRUNK,
     aligned,
     as_decimal,
     as_float,
@@ -95,9 +96,13 @@ def on_floats(operation: Operation, left: Value, right: Value, *, floats_abort: 
     is_safe = _is_safe(operation, left, right)
     require(is_safe or not floats_abort, OUT_OF_RANGE)
     is_whole = operation is not op.truediv and not left.places and not right.places
+    if operation is op.mul and right.is_constant and right.high <= 1:
+        result = sql(SHRUNK, left.sql, right.sql)
+    else:
+        result = infix(operation, left.sql, unless_zero(right) if operation is op.truediv else right.sql)
     return Value(
         float,
-        infix(operation, left.sql, unless_zero(right) if operation is op.truediv else right.sql),
+        result,
         high=_largest(operation, left, right) * (1 + 2**-50) if is_safe else math.inf,
         low=1 if is_whole else _smallest(operation, left, right) * (1 - 2**-50) if is_safe else 0,
         places=0 if is_whole else UNKNOWN_PLACES,

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from exprlang._backends.facts import MOST_EXACT, Operation
-from exprlang._backends.sql.expressions import SELDOM, Expr, Form, both, sql, within
+from exprlang._backends.sql.expressions import SELDOM, Expr, Form, both, first_of, holds_or_is_null, sql, within
 from exprlang._backends.sql.values import (
     CASTS,
     LARGEST_INT,
@@ -34,6 +34,8 @@ _IS_MODERATE = Form(
     f"(abs({{0}}) <= {{2}} AND (abs({{0}}) >= {{1}} {SELDOM}OR {{0}} = 0))",
 )
 _IS_FINITE = Form("(abs({0}) < 'Infinity'::float8)", "isfinite({0})")  # NaN is the greatest float.
+SHRUNK = Form(*["({0}*{1})"] * 2)
+"""A float times a constant of at most 1 in size, which cannot overflow. No other product is spelled so."""
 _HAS_FEW_PLACES = Form(f"(min_scale({{0}}) <= {MOST_PLACES})", f"(sign({{0}} - trunc({{0}}, {MOST_PLACES})) = 0)")
 OUT_OF_RANGE = "this number is outside the range that SQL computes exactly"
 MIXED_HINT = "compute with one kind of number: decimal=True makes a decimal of every float"
@@ -76,6 +78,12 @@ def finite(number: Value) -> Value:
 
 
 def is_finite(number: Expr) -> Expr:
+    """It looks through what cannot matter, so that the guards of one column come out the same and are merged."""
+    match number.operands:
+        case (cell, default) if default is literal(0.0) and number is first_of(cell, default):
+            return holds_or_is_null(is_finite(cell))
+        case (factor, _) if number.form == SHRUNK:
+            return is_finite(factor)
     return sql(_IS_FINITE, number)
 
 
