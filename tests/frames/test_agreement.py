@@ -91,7 +91,7 @@ def test_every_rule_is_tried_by_those_formulas(monkeypatch):
         for decimal in False, True:
             for formula in formulas(generator, syntax, 900, decimal=decimal):
                 over_columns(formula._program, frame.to_dicts(), columns)
-    assert {id for (id, _), rule in rules._RULES.items() if rule.make not in used} == {"core.conform"}
+    assert {id for (id, _), rule in rules._TABLE._rules.items() if rule.make not in used} == {"core.conform"}
 
 
 @pytest.mark.parametrize("decimal", [False, True])
