@@ -6,10 +6,12 @@ from typing import Any
 
 Operation = Callable[[Any, Any], Any]
 
+ARITHMETIC: dict[str, Operation] = {"add": op.add, "subtract": op.sub, "multiply": op.mul}
 COMPARISONS: dict[str, Operation] = {"eq": op.eq, "ne": op.ne, "lt": op.lt, "le": op.le, "gt": op.gt, "ge": op.ge}
-"""By the last word of a function's id."""
+"""Both by the last word of a function's id."""
 MIRRORED: dict[Operation, Operation] = {op.lt: op.gt, op.gt: op.lt, op.le: op.ge, op.ge: op.le}
 
+LARGEST_INT = 2**63 - 1
 MOST_EXACT = 2**53
 """Up to here, a float holds every int."""
 NO_FRACTION = 1.5 * 2**52

@@ -50,7 +50,7 @@ class Computation:
     def __init__(self, formula: Formula | str, fields: FieldSet | None) -> None:
         if fields is not None and not isinstance(fields, FieldSet):
             raise TypeError(f"fields must be an exprlang.FieldSet, not {type(fields).__name__}")
-        self._given = formula, fields
+        self._fields = fields
         computed = fields.formulas if fields else {}
         self._own = _name_in(computed, formula)
         self.formula = computed[formula] if isinstance(formula, str) else formula
@@ -67,7 +67,7 @@ class Computation:
                     raise error._at(each.source, 0, len(each.source))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Computation, (self._own or self.formula, self._given[1])
+        return Computation, (self._own or self.formula, self._fields)
 
     def _members(self) -> list[tuple[str | None, Formula]]:
         return [*self._steps.items(), (self._own, self.formula)]
@@ -82,9 +82,9 @@ class Computation:
         except FormulaError as error:
             raise (error if name is None else error._within(field_label(name))) from None
 
-    def refusal(self, problem: str, hint: str = STORE_HINT) -> FormulaError:
+    def refusal(self, problem: str) -> FormulaError:
         """Of the whole formula."""
-        error = Untranslatable(problem, hint=hint)._at(self.formula.source, 0, len(self.formula.source))
+        error = Untranslatable(problem, hint=STORE_HINT)._at(self.formula.source, 0, len(self.formula.source))
         return error if self._own is None else error._within(field_label(self._own))
 
     def inputs(self, columns: Collection[str] | None = None) -> list[str]:

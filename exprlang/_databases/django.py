@@ -89,8 +89,10 @@ class FormulaExpression(models.Expression):  # type: ignore[misc]
     @property
     def conditional(self) -> bool:
         """Django asks before it tells the model, and would take a number for true only where it is 1."""
+        if self._is_failure:
+            return True
         inputs = dict.fromkeys(self._computation.inputs(), _SOME_CELL) | self._computation.declared()
-        return self._is_failure or bool in self._computation.type({n: Source.of(t) for n, t in inputs.items()}).kinds
+        return bool in self._computation.type({n: Source.of(t) for n, t in inputs.items()}).kinds
 
     def resolve_expression(self, query: Any = None, *arguments: Any, **options: Any) -> Any:
         if query is None or query.model is None:

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 from exprlang._api.formula import Formula
-from exprlang._backends.sql.values import LARGEST_INT
+from exprlang._backends.facts import LARGEST_INT
 from exprlang._core.errors import FormulaError
 from exprlang._core.types import ANY, Type
 from exprlang._core.values import CONTAINERS

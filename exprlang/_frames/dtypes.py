@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from exprlang._backends.columns.conversion import LOGICAL, blanked, to_cells
-from exprlang._backends.columns.parts import DTYPES, LARGEST_INT, Column, Part, kind_of, of
-from exprlang._backends.facts import MOST_EXACT
+from exprlang._backends.columns.parts import DTYPES, Column, Part, kind_of, of
+from exprlang._backends.facts import LARGEST_INT, MOST_EXACT
 from exprlang._core.errors import FormulaError
 
 Slices = Sequence[tuple[Column, int]]

@@ -28,8 +28,11 @@ def grouped(attributes: Iterable[str], is_whole: Callable[[str], bool]) -> dict[
     """Each first name, with what follows its dots. `is_whole` tells a name that has a dot of its own."""
     groups: dict[str, list[str]] = {}
     for name in _listed(attributes):
-        first, _, rest = (name, "", "") if "." not in name or is_whole(name) else name.partition(".")
-        groups.setdefault(first, []).extend(filter(None, [rest]))
+        if "." not in name or is_whole(name):
+            groups.setdefault(name, [])
+        else:
+            first, _, rest = name.partition(".")
+            groups.setdefault(first, []).extend(filter(None, [rest]))
     return groups
 
 

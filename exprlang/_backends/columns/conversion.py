@@ -15,7 +15,6 @@ from exprlang._backends.columns.parts import (
     DAY,
     DTYPES,
     FIRST_DAY,
-    LARGEST_INT,
     LAST_DAY,
     MOST_PLACES,
     Column,
@@ -28,6 +27,7 @@ from exprlang._backends.columns.parts import (
     physical,
     restricted,
 )
+from exprlang._backends.facts import LARGEST_INT
 from exprlang._core.errors import FormulaError
 from exprlang._core.errors.faults import Fault
 from exprlang._core.values import DECIMALS

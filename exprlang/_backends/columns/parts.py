@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from exprlang._backends.columns.masks import Mask, both, either, is_empty
+from exprlang._backends.facts import LARGEST_INT
 from exprlang._core.errors import EvaluationError, FormulaError
 from exprlang._core.errors.faults import Fault
 from exprlang._core.values import DECIMALS
@@ -23,7 +24,6 @@ DTYPES: dict[type, pl.DataType] = {bool: pl.Boolean(), float: pl.Float64(), str:
 DTYPES |= dict.fromkeys((int, Decimal, date, datetime, timedelta), pl.Int64())
 """A `Decimal` is held in units of its last digit, a date in days, and the other two in microseconds."""
 
-LARGEST_INT = 2**63 - 1
 MOST_PLACES = 18
 DAY = 86_400_000_000
 EPOCH = datetime(1970, 1, 1)

@@ -5,7 +5,7 @@ import operator as op
 from dataclasses import replace
 from decimal import Decimal
 
-from exprlang._backends.facts import MOST_EXACT, Operation
+from exprlang._backends.facts import LARGEST_INT, MOST_EXACT, Operation
 from exprlang._backends.sql.comparisons import compared
 from exprlang._backends.sql.expressions import Expr, Form, only, sql, within
 from exprlang._backends.sql.numbers import (
@@ -23,16 +23,7 @@ from exprlang._backends.sql.numbers import (
     typed,
     unrounded,
 )
-from exprlang._backends.sql.values import (
-    CASTS,
-    LARGEST_INT,
-    UNKNOWN_PLACES,
-    Value,
-    constant,
-    is_exact,
-    require,
-    whole,
-)
+from exprlang._backends.sql.values import CASTS, UNKNOWN_PLACES, Value, constant, is_exact, require, whole
 
 _UNDERFLOW, _OVERFLOW = 1e-300, 1e300  # PostgreSQL aborts at both.
 

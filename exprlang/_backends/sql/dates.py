@@ -31,9 +31,9 @@ def dated(moment: Value, first: date = date.min) -> Value:
     require(moment.kind in DAYS)
     if moment.high < math.inf and moment.low >= first.toordinal():
         return moment
-    test = sql(f"({{0}} >= DATE '{first}' AND {{0}} <= TIMESTAMP '{datetime.max}')", moment.sql)
-    if moment.kind is date:  # One beyond a timestamp's range would abort that.
-        test = sql(f"({{0}} >= DATE '{first}' AND {{0}} <= DATE '{date.max}')", moment.sql)
+    # A date beyond a timestamp's range would abort a comparison with one.
+    last = f"DATE '{date.max}'" if moment.kind is date else f"TIMESTAMP '{datetime.max}'"
+    test = sql(f"({{0}} >= DATE '{first}' AND {{0}} <= {last})", moment.sql)
     return moment.changed(within(test, "{0}", moment.sql), high=0, low=first.toordinal())
 
 
@@ -48,10 +48,13 @@ def ordinal(day: Value) -> Value:
     return whole(sql(f"CAST({{0}} - {_FIRST} + 1 AS bigint)", day_of(day).sql), LAST_ORDINAL)
 
 
+def _is_day(number: Value, first: date) -> Expr:
+    return sql(f"({{0}} >= {first.toordinal()} AND {{0}} <= {LAST_ORDINAL})", number.sql)
+
+
 def of_ordinal(number: Value) -> Value:
     """It fails where the calendar has no such day."""
-    kept = only(sql(f"({{0}} >= 1 AND {{0}} <= {LAST_ORDINAL})", number.sql), number.sql)
-    return Value(date, sql(_FROM_ORDINAL, kept), high=0, low=1)
+    return Value(date, sql(_FROM_ORDINAL, only(_is_day(number, date.min), number.sql)), high=0, low=1)
 
 
 def part_of(moment: Value, name: str) -> Value:
@@ -88,5 +91,5 @@ def as_text(day: Value) -> Expr:
 
 def within_calendar(number: Value, first: date) -> Value:
     """The day of this ordinal. Before the first, and after the calendar, it is out of range."""
-    test = sql(f"({{0}} >= {first.toordinal()} AND {{0}} <= {LAST_ORDINAL})", number.sql)
-    return Value(date, sql(_FROM_ORDINAL, within(test, "{0}", number.sql)), high=0, low=first.toordinal())
+    kept = within(_is_day(number, first), "{0}", number.sql)
+    return Value(date, sql(_FROM_ORDINAL, kept), high=0, low=first.toordinal())

@@ -8,18 +8,9 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from exprlang._backends.facts import MOST_EXACT, Operation
+from exprlang._backends.facts import LARGEST_INT, MOST_EXACT, Operation
 from exprlang._backends.sql.expressions import SELDOM, Expr, Form, both, first_of, holds_or_is_null, sql, within
-from exprlang._backends.sql.values import (
-    CASTS,
-    LARGEST_INT,
-    MOST_PLACES,
-    Value,
-    constant,
-    is_exact,
-    literal,
-    require,
-)
+from exprlang._backends.sql.values import CASTS, MOST_PLACES, Value, constant, is_exact, literal, require
 
 NUMBERS = (int, float, Decimal)
 SMALLEST_FLOAT, LARGEST_FLOAT = 1e-50, 1e50

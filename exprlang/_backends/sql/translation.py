@@ -17,7 +17,7 @@ from exprlang._backends.table import takes
 from exprlang._core.budget import Budget
 from exprlang._core.errors import FormulaError
 from exprlang._core.errors.faults import Fault
-from exprlang._core.errors.quoting import did_you_mean, shorten
+from exprlang._core.errors.quoting import shorten
 from exprlang._core.function import Function
 from exprlang._core.parameters import Role
 from exprlang._core.program import Program
@@ -122,13 +122,11 @@ class Translation:
             raise self.refusal(node, unfit.problem or "SQL has no exact form for this", unfit.hint) from None
 
     def _field(self, node: Field) -> Value:
-        if (value := self._fields.get(node.name)) is not None:
-            problem = f"SQL cannot read `{shorten(node.name)}`, which holds {value.described}"
-            require(value.kind is not Opaque, problem)
-            return value
-        if node.otherwise:
+        if node.otherwise and node.name not in self._fields:
             return self._value(node.otherwise)
-        raise Unfit(f"there is no column `{shorten(node.name)}`", did_you_mean(node.name, self._fields))
+        value = self._fields[node.name]
+        require(value.kind is not Opaque, f"SQL cannot read `{shorten(node.name)}`, which holds {value.described}")
+        return value
 
     def _narrowed(self, value: Value, node: Node) -> Value:
         """Within `IF(ISBLANK(due), …)`, the checker knows where `due` is not."""

@@ -9,6 +9,7 @@ from decimal import Decimal
 from types import NoneType
 from typing import Any, NamedTuple
 
+from exprlang._backends.facts import LARGEST_INT
 from exprlang._backends.sql.expressions import (
     FALSE,
     NULL,
@@ -31,7 +32,6 @@ from exprlang._backends.sql.expressions import (
 from exprlang._core.errors.faults import Fault
 from exprlang._core.values import ABSENT, DECIMALS, TYPE_NAMES
 
-LARGEST_INT = 2**63 - 1
 MOST_PLACES = 12
 UNKNOWN_PLACES = 999
 

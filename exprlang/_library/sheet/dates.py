@@ -24,7 +24,7 @@ from exprlang._library.sheet.parameters import StrictWhole, Whole, one
 from exprlang._library.sheet.registry import sheet_function
 from exprlang._library.sheet.serials import SECONDS_A_DAY
 
-_LARGEST_PART = 32_767
+LARGEST_PART = 32_767
 _ISO_WEEKS = 21
 _THURSDAY = 3
 _FIRST_WEEKDAYS = {1: 6, 2: 0} | {11 + weekday: weekday for weekday in range(7)}
@@ -74,7 +74,7 @@ def date_(year: Floored, month: Floored, day: Floored) -> date | int:
     year, month = shift_month(year if year in YEARS else year + YEARS.start, month, 0)
     if year not in YEARS:
         raise outside_calendar()
-    return checked_date(serial_for(year, month, min(day, _LARGEST_PART)))
+    return checked_date(serial_for(year, month, min(day, LARGEST_PART)))
 
 
 @sheet_function(steps=4)
@@ -84,8 +84,8 @@ def time_(hour: Whole, minute: Whole, second: Whole) -> time:
     > =TIME(25, 90, 0)
     time(2, 30)
     """
-    if max(hour, minute, second) > _LARGEST_PART:
-        raise Fault(NUM, f"a part of a time can be at most {_LARGEST_PART:,}", "divide seconds by 86400 instead")
+    if max(hour, minute, second) > LARGEST_PART:
+        raise Fault(NUM, f"a part of a time can be at most {LARGEST_PART:,}", "divide seconds by 86400 instead")
     if (seconds := hour * 3600 + minute * 60 + second) < 0:
         raise Fault(NUM, "a time cannot be negative")
     return _time_of_day(seconds)

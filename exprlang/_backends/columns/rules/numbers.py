@@ -8,9 +8,9 @@ from typing import Any
 import polars as pl
 
 from exprlang._backends.columns.masks import Mask, both, is_empty
-from exprlang._backends.columns.parts import LARGEST_INT, MOST_PLACES, Part, constant, of, repeated
+from exprlang._backends.columns.parts import MOST_PLACES, Part, constant, of, repeated
 from exprlang._backends.columns.rules import require
-from exprlang._backends.facts import MOST_EXACT, MOST_ROUNDED_PLACES, NO_FRACTION, SPLITTER, Operation
+from exprlang._backends.facts import LARGEST_INT, MOST_EXACT, MOST_ROUNDED_PLACES, NO_FRACTION, SPLITTER, Operation
 
 WHOLE = (int, bool)
 REAL = (*WHOLE, float)

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from exprlang._backends.sql import dates
 from exprlang._backends.sql.arithmetic import arithmetic, floored, on_floats
 from exprlang._backends.sql.comparisons import compared
-from exprlang._backends.sql.expressions import only
+from exprlang._backends.sql.expressions import FALSE, only
 from exprlang._backends.sql.numbers import as_float, confined
 from exprlang._backends.sql.rules import Site, rule
 from exprlang._backends.sql.rules.python_numbers import duration, in_days
@@ -50,7 +50,7 @@ def _dot(site: Site, value: Value, name: Value) -> Value:
         (key := fixed(name, str)) in ("year", "month", "day", "days", *_CLOCK), "SQL reads only a row's own columns"
     )
     part = _days(site, value) if key == "days" else _part(value, key)
-    return part.computed(part.sql) if site.word == "dot" else part.computed(part.sql, blank=value.blank)
+    return part.computed(part.sql, blank=FALSE if site.word == "dot" else value.blank)
 
 
 @rule("python", "date date_method")

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from types import NoneType
 
-from exprlang._backends.facts import Operation
+from exprlang._backends.facts import ARITHMETIC
 from exprlang._backends.sql import dates, rounding
 from exprlang._backends.sql.arithmetic import arithmetic, floored, on_floats, shifted, sign, square_root, unary
 from exprlang._backends.sql.expressions import only, sql
@@ -17,7 +17,6 @@ from exprlang._backends.sql.values import Value, constant, fixed, require, truth
 from exprlang._core.function import Variant
 
 _BOTH = Variant.USUAL, Variant.DECIMAL
-_OPERATIONS: dict[str, Operation] = {"add": op.add, "subtract": op.sub, "multiply": op.mul}
 _MOMENTS = {
     ("subtract", date, date): timedelta,
     ("add", date, timedelta): date,
@@ -54,9 +53,9 @@ def _arithmetic(site: Site, left: Value, right: Value) -> Value:
     if site.word == "add" and left.kind is right.kind is str:
         return joined([left, right])
     if kind := _MOMENTS.get((site.word, left.kind, right.kind)):
-        days = arithmetic(_OPERATIONS[site.word], in_days(left), in_days(right))
+        days = arithmetic(ARITHMETIC[site.word], in_days(left), in_days(right))
         return dates.of_ordinal(days) if kind is date else duration(days)
-    return arithmetic(_OPERATIONS[site.word], left, right, floats_abort=site.floats_abort)
+    return arithmetic(ARITHMETIC[site.word], left, right, floats_abort=site.floats_abort)
 
 
 @rule("python", "divide", *_BOTH)

@@ -12,9 +12,9 @@ from exprlang._backends.sql.expressions import only, sql
 from exprlang._backends.sql.numbers import as_whole
 from exprlang._backends.sql.rules import Site, cells, rule
 from exprlang._backends.sql.values import Value, constant, fixed, require, today, whole
+from exprlang._library.sheet.calendar import YEARS
+from exprlang._library.sheet.dates import LARGEST_PART
 from exprlang._library.sheet.serials import SECONDS_A_DAY
-
-_FIRST_YEAR, _LARGEST_PART = 1900, 32_767
 
 
 @rule("sheet", "TODAY")
@@ -84,8 +84,8 @@ def _floored(cell: Value) -> Value:
 def _date(site: Site, year: Value, month: Value, day: Value) -> Value:
     """A year below 1900 has 1900 added. Months and days carry over."""
     year = year.computed(only(sql(f"({{0}} >= 0 AND {{0}} <= {date.max.year})", year.sql), year.sql))
-    full_year = whole(sql(f"({{0}} + ({{0}} < {_FIRST_YEAR})::int * {_FIRST_YEAR})", year.sql), date.max.year)
+    full_year = whole(sql(f"({{0}} + ({{0}} < {YEARS.start})::int * {YEARS.start})", year.sql), date.max.year)
     start = dates.ordinal(_true_day(dates.first_of_month(full_year, month)))
-    most = constant(_LARGEST_PART)
+    most = constant(LARGEST_PART)
     days = arithmetic(op.sub, choose(compared(op.gt, day, most), most, day), constant(1))
     return dates.within_calendar(arithmetic(op.add, start, days), cells.FIRST_TRUE_DAY)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
 
-from exprlang._backends.facts import Operation
+from exprlang._backends.facts import ARITHMETIC, Operation
 from exprlang._backends.sql import dates, rounding
 from exprlang._backends.sql.arithmetic import arithmetic, floored, on_floats, shifted, sign, square_root, unary
 from exprlang._backends.sql.expressions import SELDOM, Form, negated, sql
@@ -17,7 +17,6 @@ from exprlang._core.function import Variant
 from exprlang._library.sheet.operators import CANCELLATION
 
 _BOTH = Variant.USUAL, Variant.DECIMAL
-_OPERATIONS: dict[str, Operation] = {"add": op.add, "subtract": op.sub, "multiply": op.mul}
 _MODES: dict[str, rounding.Mode] = {"ROUND": "half up", "ROUNDUP": "up", "ROUNDDOWN": "down", "TRUNC": "down"}
 _MODES |= {"INT": "floor", "FLOOR": "floor", "CEILING": "ceiling"}
 _AMOUNTS, _EXACT_AMOUNTS = [cells.amount], [cells.exact_amount]
@@ -69,7 +68,7 @@ def denoised(site: Site, total: Value, beside: Value, last: Value) -> Value:
 
 @rule("sheet", "add subtract", *_BOTH, Variant.LAST, takes_blanks=True)
 def _add(site: Site, left: Value, right: Value) -> Value:
-    operation = _OPERATIONS[site.word]
+    operation = ARITHMETIC[site.word]
     if date in (left.kind, right.kind):
         return _with_dates(site, operation, left, right)
     require(datetime not in (left.kind, right.kind))
