@@ -41,12 +41,13 @@ def test_no_function_or_operator_of_the_python_syntax_is_left_out():
     assert declared == {target.function for target in walk.TARGETS.values()}
 
 
+# Each is wrong by ten times the allowance or more, so that no machine's speed or noise hides it.
 def scans(text: str) -> bool:
-    return text.isalpha()
+    return (text * 50).isalpha()
 
 
 def compares_all(text: str, other: str) -> int:
-    return sum(map(other.count, text[:2000]))
+    return sum(map(other.count, text[:2000] * 10))
 
 
 def copies(items: Value) -> Value:
