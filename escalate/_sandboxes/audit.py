@@ -1,4 +1,7 @@
-"""One log record for each job. It holds no row, result, source or message, since any of them may hold data."""
+"""One log record for each job. It holds no row, result, source or message, since any of them may hold data.
+
+It is written when the reply arrives. A result that is rejected later, on decoding, does not change it.
+"""
 
 import hashlib
 import logging

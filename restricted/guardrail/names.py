@@ -2,6 +2,9 @@
 
 One name can be all three in one formula, as in `isinstance(date, date) and date > date(2020, 1, 1)`, so each use is
 renamed for its role. The new names are not identifiers: no field or variable can shadow them.
+
+A name that is called, passed as `key=` or the class in `isinstance` is the function or the type. One that is used as
+data, as in `date > due`, is the field. Any other is the field if the row has it, and else a function or a module.
 """
 
 import ast

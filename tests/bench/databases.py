@@ -1,4 +1,7 @@
-"""Formulas in PostgreSQL and DuckDB, against SQL without guards and against loading the rows."""
+"""Formulas in PostgreSQL and DuckDB, against SQL without guards and against loading the rows.
+
+The naive SQL is each formula written by hand. Its `round` is slow on PostgreSQL, and wrong near ties on both.
+"""
 
 import heapq
 import math

@@ -1,4 +1,8 @@
-"""`run` and `report` on a clean CSV: over columns, by rows, and on Miller and DuckDB. Each is a whole process."""
+"""`run` and `report` on a clean CSV: over columns, by rows, and on Miller and DuckDB. Each is a whole process.
+
+Our two ways must write the same bytes. Miller and DuckDB round in their own ways, and `make bench` installs no Miller.
+About a third of the time over columns goes to starting Python and Polars.
+"""
 
 import filecmp
 import shutil

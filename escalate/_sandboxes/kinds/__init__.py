@@ -1,6 +1,8 @@
 """The sandboxes on this machine. Each module or package here is one, under the name that users choose it by.
 
 To add one, add a module that has what `Kind` lists. Engines, the commands and the service find it by themselves.
+Its guests run `restricted/agent.py` behind a socket, and `trial.py` helps it to answer `exprlang doctor`. The pool, the
+deadlines, the checks of replies and the audit are shared.
 """
 
 import importlib.util
@@ -27,6 +29,7 @@ class Kind(Protocol):
     """
 
     ISOLATION: Isolation
+    """What the audit and the service report. `"process"`, for a guest on the host's kernel, brings a warning."""
 
     def make_launcher(self, *, memory_bytes: int) -> Launcher:
         """Starts nothing. `memory_bytes` is what a submission may use."""
