@@ -1,4 +1,4 @@
-"""The table of codes in language.md, against the codes in the source."""
+"""The lists of codes in language.md, against the codes in the source."""
 
 import ast
 import dataclasses
@@ -8,9 +8,10 @@ import re
 import exprlang
 from exprlang._core.errors.faults import CODES as SHEET_CODES
 from exprlang._core.limits import exceeded
-from tests.docs.pages import ROOT, spans, table
+from tests.docs.pages import ROOT, prose, spans
 
-LISTED = {code for _, codes, _ in table("language.md", "Kind", "Code") for code in spans(codes)}
+SECTION = prose(ROOT / "docs/language.md").split("\n## Errors\n")[1]
+LISTED = {code for codes in re.findall(r"(?m)^- (.*?`): ", SECTION) for code in spans(codes)}
 CODE = re.compile(r"[a-z]+(-[a-z]+)*")
 ROUTING = {"not-found", "method-not-allowed"}  # Made from the web framework's own words.
 
