@@ -12,6 +12,7 @@ from exprlang._schema.objects import as_row
 
 if _typing.TYPE_CHECKING:
     from exprlang._authoring.explanation import Explanation
+    from exprlang._authoring.function_info import FunctionInfo, Signature
     from exprlang._authoring.suggestion import Suggestion
     from exprlang._sets import FieldSet, Match, Rule, RuleSet, Summary, Verdict
     from exprlang._sets.decisions.table import DecisionTable
@@ -30,6 +31,7 @@ __all__ = [
     "Flow",
     "Formula",
     "FormulaError",
+    "FunctionInfo",
     "InvalidFormula",
     "LimitExceeded",
     "Limits",
@@ -37,6 +39,7 @@ __all__ = [
     "OutsideGrammar",
     "Rule",
     "RuleSet",
+    "Signature",
     "Span",
     "Suggestion",
     "Summary",
@@ -51,6 +54,7 @@ compile = _DEFAULT.compile
 evaluate = _DEFAULT.evaluate
 
 _LAZY = {"Explanation": "_authoring.explanation", "Suggestion": "_authoring.suggestion"}
+_LAZY |= dict.fromkeys(("FunctionInfo", "Signature"), "_authoring.function_info")
 _LAZY |= dict.fromkeys(("FieldSet", "Match", "Rule", "RuleSet", "Summary", "Verdict"), "_sets")
 _LAZY |= {"DecisionTable": "_sets.decisions.table", "Decision": "_sets.flows.decision", "Flow": "_sets.flows.flow"}
 

@@ -11,7 +11,7 @@ from escalate._sandboxes import is_url, kinds
 from escalate._sandboxes.audit import AuditedSandbox
 from escalate._sandboxes.deferred import DeferredRemote
 from escalate._sandboxes.local import LocalSandbox
-from exprlang import Analysis, Environment, Formula, Suggestion
+from exprlang import Analysis, Environment, Formula, FunctionInfo, Signature, Suggestion
 from exprlang._bridge.formulas import Submission, host_calls
 
 _MIN_MEMORY_BYTES = 1024 * 1024
@@ -115,6 +115,12 @@ class Engine:
 
     def complete(self, source: str, offset: int) -> list[Suggestion]:
         return self._env.complete(source, offset)
+
+    def signature(self, source: str, offset: int) -> Signature | None:
+        return self._env.signature(source, offset)
+
+    def functions(self) -> list[FunctionInfo]:
+        return self._env.functions()
 
     def rename(self, source: str, old: str | tuple[str, ...], new: str) -> str:
         return self._env.rename(source, old, new)

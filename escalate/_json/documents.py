@@ -9,7 +9,7 @@ from escalate._json.tagged import to_json
 from exprlang import Analysis, Diagnostic, Explanation, FormulaError
 
 if TYPE_CHECKING:
-    from exprlang import Suggestion
+    from exprlang import FunctionInfo, Signature, Suggestion
 
 Document = dict[str, Any]
 
@@ -48,6 +48,28 @@ def suggestion_document(suggestion: "Suggestion") -> Document:
         "span": asdict(suggestion.span),
         "detail": suggestion.detail,
         "doc": suggestion.doc,
+    }
+
+
+def signature_document(signature: "Signature") -> Document:
+    return {
+        "name": signature.name,
+        "usage": signature.usage,
+        "parameters": list(signature.parameters),
+        "active": signature.active,
+        "description": signature.description,
+    }
+
+
+def function_document(entry: "FunctionInfo") -> Document:
+    return {
+        "name": entry.name,
+        "syntax": entry.syntax,
+        "family": entry.family,
+        "usage": entry.usage,
+        "description": entry.description,
+        "examples": list(map(list, entry.examples)),
+        "keywords": list(entry.keywords),
     }
 
 

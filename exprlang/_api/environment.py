@@ -29,6 +29,7 @@ from exprlang._syntax.submission import Submission
 if TYPE_CHECKING:
     from exprlang._analysis.constants import Constants
     from exprlang._api.named import NamedFormulas
+    from exprlang._authoring.function_info import FunctionInfo, Signature
     from exprlang._authoring.suggestion import Suggestion
 
 _DEFAULT_LIMITS = Limits()
@@ -247,6 +248,19 @@ class Environment:
         from exprlang._authoring.complete import complete
 
         return complete(self._context(require_text(source)), self._limits, offset)
+
+    def signature(self, source: str, offset: int) -> "Signature | None":
+        """The innermost call around `offset`, and the parameter there. None outside the call of a known function."""
+        from exprlang._authoring.signature import signature
+
+        return signature(self._context(require_text(source)), self._limits, offset)
+
+    def functions(self) -> "list[FunctionInfo]":
+        """All that a formula may call, in each syntax: the host's functions, named formulas and the built-ins."""
+        from exprlang._authoring.functions import callable_in
+
+        signs = [SHEET.sign] if self._syntax == "sheet" else [PYTHON.sign, SHEET.sign]
+        return [each for sign in signs for each in callable_in(self._context(sign))]
 
     def rename(self, source: str, old: str | tuple[str, ...], new: str) -> str:
         """The text with another name for a field, a constant, a named formula or the last key of a path.

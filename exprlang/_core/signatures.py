@@ -16,10 +16,10 @@ def places(count: int, keywords: Sequence[str]) -> list[int | str]:
 
 def usage(name: str, signature: Signature) -> str:
     """Such as `round(number, ndigits=None)`. A default that is no literal shows as `…`."""
-    return f"{name}({', '.join(map(_shown, signature.parameters.values()))})"
+    return f"{name}({', '.join(map(shown, signature.parameters.values()))})"
 
 
-def _shown(parameter: Parameter) -> str:
+def shown(parameter: Parameter) -> str:
     if parameter.default is Parameter.empty:
         stars = "*" * (parameter.kind == Parameter.VAR_POSITIONAL) + "**" * (parameter.kind == Parameter.VAR_KEYWORD)
         return stars + parameter.name

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from exprlang._analysis.context import Context
+from exprlang._core.limits import Limits
 from exprlang._core.syntax import Syntax
 from exprlang._syntax.hints.wording import SHEET
 from exprlang._syntax.tokens import after_sign
@@ -75,7 +77,8 @@ class Draft:
         """For each piece, the bracket that it is in. A closing bracket has the one that it closes."""
         self.children: defaultdict[int, list[int]] = defaultdict(list)
         """For each opening bracket, the pieces directly in it."""
-        self._ends: dict[int, int] = {}
+        self.ends: dict[int, int] = {}
+        """For each opening bracket, the one that closes it."""
         self._take(self._sheet() if syntax is SHEET else self._python())
         self._nest()
 
@@ -105,7 +108,7 @@ class Draft:
         """From the first to the last, with all that a last bracket holds."""
         if not places:
             return ""
-        return self.source[self.pieces[places[0]].start : self.pieces[self._ends.get(places[-1], places[-1])].end]
+        return self.source[self.pieces[places[0]].start : self.pieces[self.ends.get(places[-1], places[-1])].end]
 
     def _take(self, pieces: Iterator[Piece]) -> None:
         offset, is_placed, depth = self.offset, False, 0
@@ -140,7 +143,7 @@ class Draft:
                     while opened.pop() != partner:
                         pass
                     self.parents.append(partner)
-                    self._ends[partner] = place
+                    self.ends[partner] = place
                     continue
             self.parents.append(opened[-1])
             self.children[opened[-1]].append(place)
@@ -229,6 +232,18 @@ class Draft:
                 return text, Piece("{", "{", at, at + 1)
             at += 1 + (char == "{")
         return Piece("text", "", start, at), None
+
+
+def draft_at(context: Context, limits: Limits, offset: int) -> Draft | None:
+    """None where there is no formula to help with."""
+    source = context.source
+    if not isinstance(offset, int) or isinstance(offset, bool):
+        raise TypeError(f"offset must be an int, not {type(offset).__name__}")
+    if not 0 <= offset <= len(source):
+        raise ValueError(f"offset must be from 0 to {len(source):,}, the length of the text, not {offset:,}")
+    if offset < after_sign(source) or len(source) > limits.source_bytes:
+        return None
+    return Draft(source, offset, context.syntax)
 
 
 def _close(templates: list[_Template], start: int, end: int) -> Piece:

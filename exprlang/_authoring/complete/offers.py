@@ -1,8 +1,7 @@
 """What completion does alike in both syntaxes: finding types, matching what was typed, and ordering."""
 
-import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -10,19 +9,17 @@ from typing import Any, NamedTuple
 from exprlang._analysis.checking import check_types
 from exprlang._analysis.context import Context
 from exprlang._analysis.findings import Findings
-from exprlang._analysis.names import signature_of
+from exprlang._authoring import callees
 from exprlang._authoring.previews import preview
 from exprlang._authoring.suggestion import Kind, Suggestion
 from exprlang._core.errors import FormulaError, Span
 from exprlang._core.function import Function
 from exprlang._core.limits import Limits
-from exprlang._core.signatures import usage
 from exprlang._core.tree import Node
 from exprlang._core.types import ANY, SEQUENCES, Type
 from exprlang._pipeline import written_out
 from exprlang._syntax.hints.wording import PYTHON
 
-FIELD_DOC = "The field of this name, whatever characters it has."
 MOST_WORDS = 6
 """Of a name with spaces that is typed without its braces or quotes."""
 
@@ -30,6 +27,7 @@ _LONGEST_EXPRESSION = 1_000
 _CHARACTERS_FOR_VARIABLES = 4_000
 _CHARACTERS_FOR_A_START = 40
 _DEEPEST_LIST = 16
+_SHORTEST_NEAR_MISS = 4
 _ORDER: tuple[Kind, ...] = ("key", "variable", "field", "constant", "function", "keyword")
 _LATER_WORD = re.compile(r"(?<=[\W_])[^\W_]|(?<=[a-z])[A-Z]")
 
@@ -43,8 +41,10 @@ class Target(NamedTuple):
 
 
 class Offers:
-    def __init__(self, context: Context, limits: Limits, parse: Callable[[str], Node | None]) -> None:
-        self.context, self._limits = context, limits
+    def __init__(
+        self, context: Context, limits: Limits, parse: Callable[[str], Node | None], *, forgiving: bool
+    ) -> None:
+        self.context, self._limits, self._is_forgiving = context, limits, forgiving
         self.fields = dict.fromkeys([*(context.schema.types if context.schema else ()), *context.constants]).keys()
         """And the constants, which are written alike."""
         self.variables: dict[str, Type] = {}
@@ -55,6 +55,14 @@ class Offers:
 
     def in_order(self) -> list[Suggestion]:
         return [suggestion for _, suggestion in sorted(self._found, key=lambda each: each[0])]
+
+    def matching(self, target: Target, labels: Iterable[str]) -> list[str]:
+        """Those that start with what is typed, or have a later word that does: `pri` finds `Unit Price`."""
+        typed = target.typed.casefold()
+        if self._is_forgiving and len(typed) >= _SHORTEST_NEAR_MISS and typed[-1].isalnum():
+            return [each for each in labels if any(_starts_nearly_with(words, typed) for words in _words_on(each))]
+        holding = (each for each in labels if typed in each.casefold())
+        return [each for each in holding if any(words.startswith(typed) for words in _words_on(each))]
 
     def field_type(self, name: str) -> Type:
         return self.context.declared(name) or ANY
@@ -104,7 +112,7 @@ class Offers:
     def add_values(self, target: Target, compared: Type, quote: Callable[[str], str | None], *, numbers: bool) -> None:
         """The declared values of what is compared."""
         values = {str(each): each for each in compared.choices or () if numbers or isinstance(each, str)}
-        for label in matching(target, values):
+        for label in self.matching(target, values):
             insert = quote(label) if isinstance(values[label], str) else label
             self.add(target, label, "keyword", insert, type(values[label]).__name__, first=True)
 
@@ -112,35 +120,35 @@ class Offers:
         """Host functions shadow the library's. With `call`, the bracket is written too."""
         hosted, syntax = self.context.functions, self.context.syntax
         hidden = {*map(syntax.word, hosted), *(self.variables if syntax is PYTHON else ())}
-        for name in matching(target, library):
+        for name in self.matching(target, library):
             if name not in hidden:
                 self.add_function(target, name, *_described(library[name]), call)
         self.add_host_functions(target, hosted, call=call)
 
     def add_host_functions(self, target: Target, hosted: Mapping[str, Callable[..., Any]], *, call: bool) -> None:
-        for name in matching(target, hosted):
-            signature = signature_of(hosted[name])
-            summary = (inspect.getdoc(hosted[name]) or "").partition("\n\n")[0]
-            shown = f"{name}(…)" if signature is None else usage(name, signature)
-            self.add_function(target, name, shown, " ".join(summary.split()), call)
+        for name in self.matching(target, hosted):
+            self.add_callee(target, callees.hosted(name, hosted[name], self.context.syntax), call)
+
+    def add_callee(self, target: Target, callee: callees.Callee, call: bool) -> None:
+        self.add_function(target, callee.name, callee.usage, callee.description, call)
 
     def add_function(self, target: Target, name: str, shown: str, doc: str, call: bool) -> None:
         brackets = "()" if shown.endswith("()") else "("
         self.add(target, name, "function", name + brackets * call, shown, doc)
 
 
-def matching(target: Target, labels: Iterable[str]) -> list[str]:
-    """Those that start with what is typed, or have a later word that does: `pri` finds `Unit Price`."""
-    typed = target.typed.casefold()
-    return [
-        label
-        for label in labels
-        if typed in (folded := label.casefold())
-        and (
-            folded.startswith(typed)
-            or any(label[word.start() :].casefold().startswith(typed) for word in _LATER_WORD.finditer(label))
-        )
-    ]
+def _words_on(label: str) -> Iterator[str]:
+    """The label from its start, and from each later word."""
+    yield label.casefold()
+    yield from (label[word.start() :].casefold() for word in _LATER_WORD.finditer(label))
+
+
+def _starts_nearly_with(label: str, typed: str) -> bool:
+    """But for one letter that is wrong, extra, left out or swapped with the next."""
+    at = next((at for at, letter in enumerate(typed) if label[at : at + 1] != letter), len(typed))
+    label, typed = label[at:], typed[at:]
+    first, rest = label[:1], typed[1:]
+    return label.startswith((first + rest, rest, first + typed, rest[:1] + typed[:1] + rest[1:]))
 
 
 @cache

@@ -7,9 +7,10 @@ from inspect import Parameter
 
 from exprlang._analysis.context import Context
 from exprlang._analysis.names import signature_of
+from exprlang._authoring.callees import field_reader
 from exprlang._authoring.complete.dots import offer_members
 from exprlang._authoring.complete.draft import OPENER_OF, TOP, Draft
-from exprlang._authoring.complete.offers import FIELD_DOC, MOST_WORDS, Offers, Target, follow, matching, members
+from exprlang._authoring.complete.offers import MOST_WORDS, Offers, Target, follow, members
 from exprlang._authoring.complete.scopes import bindings, is_being_bound
 from exprlang._authoring.spelling import python_field, python_text
 from exprlang._authoring.suggestion import Suggestion
@@ -20,6 +21,7 @@ from exprlang._core.tree import Node
 from exprlang._core.types import ANY, Type
 from exprlang._library.python import FUNCTIONS
 from exprlang._pipeline import lower_python
+from exprlang._syntax.hints.wording import PYTHON
 from exprlang._syntax.python import lowering as python
 
 _ENDS_A_VALUE = frozenset({"name", "number", "string", "True", "False", "None", *OPENER_OF})
@@ -29,11 +31,11 @@ _CLOSERS = {closer: re.compile(rf"\s*+\{closer}") for closer in "])"}
 
 
 class PythonCompletion:
-    def __init__(self, draft: Draft, here: int, context: Context, limits: Limits) -> None:
+    def __init__(self, draft: Draft, here: int, context: Context, limits: Limits, *, forgiving: bool) -> None:
         self._draft, self._here, self._limits = draft, here, limits
         self._piece = draft.pieces[here]
         self._bracket = draft.parents[here]
-        self._offers = Offers(context, limits, self._parse)
+        self._offers = Offers(context, limits, self._parse, forgiving=forgiving)
         openings = (draft.pieces[each].text for each in draft.around(here)[:-1])
         self._quotes = {text for text in openings if text[0] in "'\""}
         """Those of the f-strings around the cursor."""
@@ -99,7 +101,7 @@ class PythonCompletion:
         is_get = callee in FUNCTIONS and Role.KEY in FUNCTIONS[callee].roles(1)
         if callee == "field" and is_first and not is_method:
             target = self._through(")", target)._replace(start=draft.pieces[bracket - 1].start)
-            for name in matching(target, self._offers.fields):
+            for name in self._offers.matching(target, self._offers.fields):
                 literal = self._quoted(name)
                 self._offers.add(target, name, "field", literal and f"field({literal})", self._offers.field_type(name))
         elif is_get and is_method and is_first:
@@ -112,7 +114,7 @@ class PythonCompletion:
 
     def _keys(self, target: Target, holder: Type, before: str = "", after: str = "") -> None:
         keys = members(holder)
-        for key in matching(target, keys):
+        for key in self._offers.matching(target, keys):
             literal = self._quoted(key)
             self._offers.add(target, key, "key", literal and before + literal + after, keys[key])
 
@@ -124,7 +126,7 @@ class PythonCompletion:
         *steps, typed = target.typed.split(".")
         tail = self._piece.text[len(target.typed) :].split(".")[1:]
         target, keys = target._replace(typed=typed), members(follow(holder, steps))
-        for key in matching(target, keys):
+        for key in self._offers.matching(target, keys):
             if "." not in key or not (steps or tail):
                 self._offers.add(target, key, "key", self._quoted(".".join([*steps, key, *tail])), keys[key])
 
@@ -149,7 +151,7 @@ class PythonCompletion:
         draft = self._draft
         if draft.pieces[self._here - 1].end == draft.offset:
             return
-        for word in matching(target, _AFTER_A_VALUE):
+        for word in self._offers.matching(target, _AFTER_A_VALUE):
             self._offers.add(target, word, "keyword", word)
         for first in range(self._here - 1, self._here - MOST_WORDS, -1):
             if not draft.name(first):
@@ -160,7 +162,7 @@ class PythonCompletion:
 
     def _fields(self, target: Target) -> None:
         offers = self._offers
-        for name in matching(target, offers.fields):
+        for name in self._offers.matching(target, offers.fields):
             insert = python_field(name, self._quotes, bare=name not in offers.variables)
             offers.add(target, name, "field", insert, offers.field_type(name))
 
@@ -170,14 +172,14 @@ class PythonCompletion:
         self._compared(target)
         self._fields(target)
         self._keyword_arguments(target)
-        for name in matching(target, offers.variables):
+        for name in self._offers.matching(target, offers.variables):
             offers.add(target, name, "variable", name, offers.variables[name])
         is_key = draft.kind(here - 1) == "=" and draft.name(here - 2) == "key"
         call = not is_key and draft.kind(here + 1) != "("
         offers.add_functions(target, FUNCTIONS, call=call)
-        if not is_key and "field" not in offers.context.functions and matching(target, ["field"]):
-            offers.add(target, "field", "function", "field" + "(" * call, "field(name)", FIELD_DOC)
-        for word in matching(target, (*_BEFORE_A_VALUE, *["lambda"] * is_key)):
+        if not is_key and "field" not in offers.context.functions and self._offers.matching(target, ["field"]):
+            offers.add_callee(target, field_reader(PYTHON), call)
+        for word in self._offers.matching(target, (*_BEFORE_A_VALUE, *["lambda"] * is_key)):
             offers.add(target, word, "keyword", word)
 
     def _keyword_arguments(self, target: Target) -> None:
@@ -197,5 +199,5 @@ class PythonCompletion:
             if each.kind == Parameter.KEYWORD_ONLY or (each.kind == each.POSITIONAL_OR_KEYWORD and place >= positional)
         ]
         add = partial(self._offers.add, target, kind="keyword", detail=usage(name, signature))
-        for word in matching(target, (each for each in free if each not in named)):
+        for word in self._offers.matching(target, (each for each in free if each not in named)):
             add(word, insert=word + "=" * (draft.kind(self._here + 1) != "="))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import chain, pairwise, repeat, takewhile
 
 from exprlang._analysis.context import Context
+from exprlang._authoring.callees import field_reader
 from exprlang._authoring.complete.draft import TOP, Draft
-from exprlang._authoring.complete.offers import FIELD_DOC, MOST_WORDS, Offers, Target, follow, matching, members
+from exprlang._authoring.complete.offers import MOST_WORDS, Offers, Target, follow, members
 from exprlang._authoring.spelling import sheet_column, sheet_field, sheet_path
 from exprlang._authoring.suggestion import Suggestion
 from exprlang._core.errors.exceptions import Mismatch
@@ -18,7 +19,7 @@ from exprlang._library.sheet import SHEET_FUNCTIONS
 from exprlang._library.sheet.coercion import to_text
 from exprlang._library.sheet.lambdas import lambda_
 from exprlang._library.sheet.logic import let, switch
-from exprlang._syntax.hints.wording import sheet_text
+from exprlang._syntax.hints.wording import SHEET, sheet_text
 from exprlang._syntax.sheet import lowering as sheet
 from exprlang._syntax.sheet.lexer import function_name
 
@@ -30,10 +31,10 @@ _WORDS = re.compile(r"\w+")
 
 
 class SheetCompletion:
-    def __init__(self, draft: Draft, here: int, context: Context, limits: Limits) -> None:
+    def __init__(self, draft: Draft, here: int, context: Context, limits: Limits, *, forgiving: bool) -> None:
         self._draft, self._here, self._limits = draft, here, limits
         self._piece = draft.pieces[here]
-        self._offers = Offers(context, limits, self._parse)
+        self._offers = Offers(context, limits, self._parse, forgiving=forgiving)
         self._names: dict[str, str] = {}
         """Each LET name as it was written, by its case-blind form."""
 
@@ -57,7 +58,7 @@ class SheetCompletion:
         elif piece.kind == "braces":
             self._references(target._replace(typed=target.typed.lstrip()), bare=False)
         elif piece.kind == "column":
-            for name in matching(target, self._offers.fields):
+            for name in self._offers.matching(target, self._offers.fields):
                 self._offers.add(target, name, "field", sheet_column(name), self._offers.field_type(name))
         elif draft.kind(self._here - 1) in _ENDS_A_VALUE:
             self._after_value(target)
@@ -130,7 +131,7 @@ class SheetCompletion:
             return
         closer = _CLOSER.match(draft.source, target.end)
         target = Target(target.typed, draft.pieces[here - 2].start, closer.end() if closer else target.end)
-        for name in matching(target, self._offers.fields):
+        for name in self._offers.matching(target, self._offers.fields):
             insert = f"{draft.name(here - 2)}({sheet_text(name)})"
             self._offers.add(target, name, "field", insert, self._offers.field_type(name))
 
@@ -141,7 +142,7 @@ class SheetCompletion:
         if function and Role.KEY in function.roles(1):
             record, *others = draft.split(bracket, ",", ";")
             keys = members(self._type_if_cheap(record)) if others[:1] == [[self._here]] else {}
-            for key in matching(target, keys):
+            for key in self._offers.matching(target, keys):
                 self._offers.add(target, key, "key", sheet_text(key), keys[key])
 
     def _compared(self, target: Target) -> None:
@@ -172,12 +173,12 @@ class SheetCompletion:
         offers, call = self._offers, self._draft.kind(self._here + 1) != "("
         self._compared(target)
         self._references(target, bare=True)
-        for name in matching(target, offers.variables):
+        for name in self._offers.matching(target, offers.variables):
             offers.add(target, name, "variable", name, offers.variables[name])
         offers.add_functions(target, _LIBRARY, call=call)
-        if "FIELD" not in _LIBRARY and matching(target, ["FIELD"]):
-            offers.add(target, "FIELD", "function", "FIELD" + "(" * call, "FIELD(name)", FIELD_DOC)
-        for word in matching(target, _LOGICALS):
+        if "FIELD" not in _LIBRARY and self._offers.matching(target, ["FIELD"]):
+            offers.add_callee(target, field_reader(SHEET), call)
+        for word in self._offers.matching(target, _LOGICALS):
             offers.add(target, word, "keyword", word)
 
     def _references(self, target: Target, *, bare: bool) -> None:
@@ -189,12 +190,12 @@ class SheetCompletion:
         if steps:
             keys = members(follow(self._root(steps[0]), steps[1:], through_lists=True), through_lists=True)
             target = target._replace(typed=typed)
-            for key in matching(target, keys):
+            for key in self._offers.matching(target, keys):
                 path = ".".join([*steps, key, *_kept(tail, keys[key])])
                 self._offers.add(target, key, "key", sheet_path(path, bare=bare), keys[key])
 
     def _fields(self, target: Target, tail: list[str], *, bare: bool) -> None:
-        for name in matching(target, self._offers.fields):
+        for name in self._offers.matching(target, self._offers.fields):
             declared, is_bare = self._offers.field_type(name), bare and name.casefold() not in self._names
             path = _kept(tail, declared) and sheet_path(".".join([name, *tail]), bare=is_bare)
             self._offers.add(target, name, "field", path or sheet_field(name, bare=is_bare, declared=True), declared)

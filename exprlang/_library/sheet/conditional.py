@@ -126,7 +126,7 @@ def countif(budget: Budget, tested: Searched, criterion: Criterion) -> int:
     return sum(meeting(criterion, tested.cells, budget))
 
 
-@sheet_function()
+@sheet_function(in_turn=(("tested", "criterion"),))
 def countifs(budget: Budget, *tested_and_criteria: Conditions) -> int:
     """At how many places every list meets the criterion that follows it.
 
@@ -149,7 +149,7 @@ def sumif(budget: Budget, tested: TestedAmounts, criterion: Criterion, numbers: 
     return _combined(total, _where(tested, criterion, numbers, budget), budget)
 
 
-@sheet_function()
+@sheet_function(in_turn=("numbers", ("tested", "criterion")))
 def sumifs(budget: Budget, numbers: SearchedAmounts, *tested_and_criteria: Conditions) -> Amount:
     """The sum of the numbers at the places where every list meets the criterion that follows it.
 
@@ -169,7 +169,7 @@ def averageif(budget: Budget, tested: TestedAmounts, criterion: Criterion, numbe
     return _average(_where(tested, criterion, numbers, budget), budget)
 
 
-@sheet_function()
+@sheet_function(in_turn=("numbers", ("tested", "criterion")))
 def averageifs(budget: Budget, numbers: SearchedAmounts, *tested_and_criteria: Conditions) -> Amount:
     """The mean of the numbers at the places where every list meets the criterion that follows it.
 
@@ -179,7 +179,7 @@ def averageifs(budget: Budget, numbers: SearchedAmounts, *tested_and_criteria: C
     return _average(_where_all(numbers, tested_and_criteria, budget), budget)
 
 
-@sheet_function(shape=Shape.AGGREGATE, gives=results.an_extreme_where)
+@sheet_function(shape=Shape.AGGREGATE, gives=results.an_extreme_where, in_turn=("numbers", ("tested", "criterion")))
 def minifs(budget: Budget, numbers: Returned[SearchedNumbers], *tested_and_criteria: Conditions) -> Any:
     """The smallest number or earliest date where every list meets the criterion that follows it; 0 if there is none.
 
@@ -189,7 +189,7 @@ def minifs(budget: Budget, numbers: Returned[SearchedNumbers], *tested_and_crite
     return extreme(min, _where_all(numbers, tested_and_criteria, budget), budget)
 
 
-@sheet_function(shape=Shape.AGGREGATE, gives=results.an_extreme_where)
+@sheet_function(shape=Shape.AGGREGATE, gives=results.an_extreme_where, in_turn=("numbers", ("tested", "criterion")))
 def maxifs(budget: Budget, numbers: Returned[SearchedNumbers], *tested_and_criteria: Conditions) -> Any:
     """The largest number or latest date where every list meets the criterion that follows it; 0 if there is none.
 

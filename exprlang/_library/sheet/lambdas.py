@@ -81,7 +81,7 @@ def _a_line(table: Type) -> Sequence[Type]:
 # The syntax writes a LAMBDA out where it is used. It is declared for its signature and its documentation.
 
 
-@sheet_function()
+@sheet_function(in_turn=(("name",), "result"))
 def lambda_(*names_and_result: Cell) -> None:
     """A calculation with named parameters. One in brackets, as `[tax]`, may be left out.
 
@@ -100,7 +100,13 @@ def isomitted(parameter: Entire) -> bool:
     return False  # The syntax knows those that are, and lowers them to TRUE.
 
 
-@sheet_function(steps=8, shape=Shape.LIST, gives=_mapped, passes=lambda *lists: list(map(results.cells, lists)))
+@sheet_function(
+    steps=8,
+    shape=Shape.LIST,
+    gives=_mapped,
+    passes=lambda *lists: list(map(results.cells, lists)),
+    in_turn=(("items",), "lambda"),
+)
 def map_(budget: Budget, items: Range, *more_items_and_lambda: RangeOrCallback) -> Any:
     """What the LAMBDA gives for each item, or for the items at each position of several lists.
 

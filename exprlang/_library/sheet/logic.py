@@ -90,7 +90,7 @@ def wrong_count(message: Value, *unused: Value) -> Fault:
 # The syntax lowers these three to IFs and names. They are declared for their signatures and their documentation.
 
 
-@sheet_function()
+@sheet_function(in_turn=(("test", "result"),))
 def ifs(test: Logical, *results_and_tests: Cell) -> None:
     """The result after the first test that is true.
 
@@ -99,7 +99,7 @@ def ifs(test: Logical, *results_and_tests: Cell) -> None:
     """
 
 
-@sheet_function()
+@sheet_function(in_turn=("value", ("case", "result"), "[default]"))
 def switch(value: Scalar, case: Scalar, *results_and_cases: Cell) -> None:
     """The result after the first case that equals the value. A last argument on its own is the default.
 
@@ -108,7 +108,7 @@ def switch(value: Scalar, case: Scalar, *results_and_cases: Cell) -> None:
     """
 
 
-@sheet_function()
+@sheet_function(in_turn=(("name", "value"), "result"))
 def let(name: Cell, value: Cell, *names_values_and_result: Cell) -> None:
     """Gives names to values, for the last argument to use. A name is known only after its own value.
 

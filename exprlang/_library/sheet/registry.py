@@ -42,6 +42,8 @@ class SheetFunction(Function):
     """If its last argument is a LAMBDA: the types that it calls that with, from those of the other arguments."""
     folds: bool = False
     """Whether the LAMBDA gets its own last result first, starting from a first argument that may be left out."""
+    in_turn: tuple[str | tuple[str, ...], ...] = ()
+    """Its arguments' names for an editor, where one parameter takes several kinds. The inner tuple repeats."""
 
     def __post_init__(self) -> None:
         own = self.body.__name__.removesuffix("_").replace("_", ".").upper()

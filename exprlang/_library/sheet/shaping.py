@@ -314,7 +314,7 @@ def _order(budget: Budget, given: Grid | None) -> int | None:
     return _whole_or_blank(given.cells[0])
 
 
-@sheet_function(steps=16, shape=Shape.LIST, gives=results.the_cells)
+@sheet_function(steps=16, shape=Shape.LIST, gives=results.the_cells, in_turn=("array", ("by", "[order]")))
 def sortby(budget: Budget, array: Returned[Range], by: Range, order: WholeOrBlank = 1, *more: Range) -> Any:
     """The items, rows or columns in the order of the list `by`, as SORT would order it. Further lists, each with its
     order after it, break ties.
