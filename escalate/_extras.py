@@ -20,4 +20,12 @@ def install_command(extra: str) -> str:
 
 
 def missing_for_wasm() -> list[str]:
-    return [name for name in WASM_MODULES if importlib.util.find_spec(name) is None]
+    return _missing(WASM_MODULES)
+
+
+def missing_for_server() -> list[str]:
+    return _missing(("fastapi", "prometheus_client", "uvicorn"))
+
+
+def _missing(modules: tuple[str, ...]) -> list[str]:
+    return [name for name in modules if importlib.util.find_spec(name) is None]

@@ -1,1 +1,1 @@
-"""The HTTP service behind `exprlang serve`. Only `settings` can be imported without the `server` extra."""
+"""The HTTP service behind `exprlang serve`. Only `settings` and `editor` can be imported without the `server` extra."""

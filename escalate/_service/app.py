@@ -5,16 +5,16 @@ from collections.abc import AsyncIterator
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
-from starlette.exceptions import HTTPException
+from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
 
-from escalate import SandboxError
+from escalate._sandboxes.protocol import ISOLATION_HEADER
 from escalate._service import authoring, decide, evaluate, health, jobs, playground
-from escalate._service.errors import FAILURES, RequestError, response_for
-from escalate._service.gate import Gate
+from escalate._service.access import Access
+from escalate._service.editor import files
+from escalate._service.errors import FAILURES, HANDLERS
 from escalate._service.metrics import Metered
 from escalate._service.service import Service
-from exprlang import FormulaError
 
 _API = (evaluate.router, decide.router, authoring.router, jobs.router)
 
@@ -28,15 +28,24 @@ def create_app(service: Service) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         lifespan=_lifespan,
+        exception_handlers=HANDLERS,
     )
     app.state.service, app.state.probe = service, health.Probe(service)
+    app.state.routes_hint = "/openapi.json lists the routes"
     for router in _API:
         app.include_router(router, responses=FAILURES)
     app.include_router(health.router)
     app.include_router(playground.router)
-    for kind in (FormulaError, RequestError, SandboxError, HTTPException):
-        app.add_exception_handler(kind, _answer)
-    app.add_middleware(Gate, settings=service.settings)
+    app.router.routes += files.ROUTES
+    app.add_middleware(Access, settings=service.settings)
+    if origins := service.settings.origins:
+        app.add_middleware(  # Outside the token's check, as a browser's preflight bears none.
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization"],
+            expose_headers=["Retry-After", ISOLATION_HEADER, decide.STALE_HEADER],
+        )
     _complete(app.openapi(), has_token=service.settings.token is not None)
     app.add_middleware(Metered, metrics=service.metrics, routes=frozenset(app.openapi()["paths"]))
     return app
@@ -46,14 +55,8 @@ def create_app(service: Service) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     app.state.service.engine._sandbox.start()
     app.state.probe.refresh()  # So that a broken sandbox is in the log from the start.
+    await app.state.service.processes.open()
     yield
-
-
-async def _answer(_request: Request, error: Exception) -> Response:
-    if isinstance(error, HTTPException):
-        code = error.detail.lower().replace(" ", "-")
-        error = RequestError(error.status_code, code, error.detail, "/openapi.json lists the routes", error.headers)
-    return response_for(error)
 
 
 def _complete(document: dict[str, Any], *, has_token: bool) -> None:

@@ -1,18 +1,18 @@
-"""POST /v1/check, /v1/complete and /v1/explain. They run on the host, and none starts a guest."""
+"""The routes that help an author. None starts a guest."""
 
-import json
-from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from escalate._json.documents import analysis_document, explanation_document, suggestion_document
-from escalate._service.bodies import invalid, parse
+from escalate._json.documents import analysis_document, explanation_document
+from escalate._service import assistance
+from escalate._service.bodies import parse
 from escalate._service.declared import TAGS, FormulaRequest, Returns, Row
+from escalate._service.desk import Desk
 from escalate._service.errors import Error
-from escalate._service.service import Service, TheService
-from exprlang import LimitExceeded, Span
+from escalate._service.service import TheService
+from exprlang import Span
 
 router = APIRouter()
 
@@ -21,8 +21,8 @@ class CheckRequest(FormulaRequest):
     returns: Returns = None
 
 
-class CompleteRequest(FormulaRequest):
-    offset: Annotated[int, Field(ge=0, description="The cursor, in code points from 0.", examples=[3])]
+class CursorRequest(CheckRequest):
+    offset: assistance.Offset
 
 
 class ExplainRequest(FormulaRequest):
@@ -59,6 +59,32 @@ class Suggestions(BaseModel):
     suggestions: list[Suggestion] = Field(description="The best first.")
 
 
+class Signature(BaseModel):
+    name: str
+    usage: str
+    parameters: list[str] = Field(description="Each as it stands in `usage`.")
+    active: int | None = Field(description="The place in `parameters` of the one at the cursor.")
+    description: str
+
+
+class SignatureHelp(BaseModel):
+    signature: Signature | None = Field(description="Null outside a call of a known function.")
+
+
+class Function(BaseModel):
+    name: str
+    syntax: Literal["python", "sheet"]
+    family: str
+    usage: str
+    description: str
+    examples: list[tuple[str, str]] = Field(description="Each is a formula and its result.")
+    keywords: list[str] = Field(description="Other words that an author may search by.")
+
+
+class Functions(BaseModel):
+    functions: list[Function]
+
+
 class Step(BaseModel):
     """A sub-expression."""
 
@@ -84,17 +110,33 @@ class Explanation(BaseModel):
 )
 async def check(request: Request, service: TheService) -> Response:
     """Find every mistake in a formula, the fields that it reads and the type of its result."""
-    return await _answer(request, service, _check)
+    return await service.work(request, _check)
 
 
 @router.post(
     "/v1/complete",
-    openapi_extra=CompleteRequest.documented(),
+    openapi_extra=CursorRequest.documented(),
     responses={200: {"model": Suggestions, "description": "What could be written at the cursor."}},
 )
 async def complete(request: Request, service: TheService) -> Response:
     """Suggest fields, keys and functions for unfinished text."""
-    return await _answer(request, service, _complete)
+    return await service.work(request, _complete)
+
+
+@router.post(
+    "/v1/signature",
+    openapi_extra=CursorRequest.documented(),
+    responses={200: {"model": SignatureHelp, "description": "The call that the cursor is in."}},
+)
+async def signature(request: Request, service: TheService) -> Response:
+    """Give the function and the parameter at the cursor, in unfinished text."""
+    return await service.work(request, _signature)
+
+
+@router.get("/v1/functions", responses={200: {"model": Functions, "description": "Those of both syntaxes."}})
+async def functions(request: Request, service: TheService) -> Response:
+    """List the built-in functions."""
+    return await service.work(request, _functions)
 
 
 @router.post(
@@ -104,42 +146,35 @@ async def complete(request: Request, service: TheService) -> Response:
 )
 async def explain(request: Request, service: TheService) -> Response:
     """Give each sub-expression's value on one row. Of a formula that needs the sandbox, only its fields'."""
-    return await _answer(request, service, _explain)
+    return await service.work(request, _explain)
 
 
-def _check(service: Service, tree: object) -> object:
-    asked = CheckRequest.of(tree)
-    env = asked.environment(service.settings, asked.returns)
-    return analysis_document(service.engine.using(env).check(asked.formula, returns=env.returns))
+def _check(desk: Desk, body: bytes) -> Response:
+    asked = CheckRequest.of(parse(body))
+    env = asked.environment(desk.settings, asked.returns)
+    analysis = desk.engine.using(env).check(asked.formula, returns=env.returns)
+    return assistance.answer(analysis_document(analysis), desk.settings)
 
 
-def _complete(service: Service, tree: object) -> object:
-    asked = CompleteRequest.of(tree)
-    if asked.offset > len(asked.formula):
-        message = f"offset: should be at most {len(asked.formula):,}, the formula's length"
-        raise invalid(message, "count code points, not UTF-16 units or bytes")
-    suggestions = asked.environment(service.settings).complete(asked.formula, asked.offset)
-    return {"suggestions": [suggestion_document(each) for each in suggestions]}
+def _complete(desk: Desk, body: bytes) -> Response:
+    asked = CursorRequest.of(parse(body))
+    found = assistance.suggestions(asked.environment(desk.settings), asked.formula, asked.offset)
+    return assistance.answer(found, desk.settings)
 
 
-def _explain(service: Service, tree: object) -> object:
-    asked = ExplainRequest.of(tree)
-    env = asked.environment(service.settings, asked.returns)
-    formula = service.engine.using(env).compile(asked.formula, returns=env.returns)
+def _signature(desk: Desk, body: bytes) -> Response:
+    asked = CursorRequest.of(parse(body))
+    found = assistance.signature(asked.environment(desk.settings), asked.formula, asked.offset)
+    return assistance.answer(found, desk.settings)
+
+
+def _functions(desk: Desk, _body: bytes) -> Response:
+    return assistance.answer(assistance.functions(desk.engine), desk.settings)
+
+
+def _explain(desk: Desk, body: bytes) -> Response:
+    asked = ExplainRequest.of(parse(body))
+    env = asked.environment(desk.settings, asked.returns)
+    formula = desk.engine.using(env).compile(asked.formula, returns=env.returns)
     explanation = formula.explain(env.read_row(asked.row or {}, "row", formula))
-    return {"explanation": explanation_document(explanation)}
-
-
-async def _answer(request: Request, service: Service, work: Callable[[Service, object], object]) -> Response:
-    body, most = await request.body(), service.settings.max_response_bytes
-    async with service.attending(request) as cancellation:
-
-        def respond() -> Response:
-            cancellation.check()  # An editor abandons most of its requests.
-            content = json.dumps(work(service, parse(body)), separators=(",", ":"), allow_nan=False).encode()
-            if len(content) > most:
-                message = f"the answer takes more than {most:,} bytes"
-                raise LimitExceeded(message, code="limit-response-bytes", hint="send a shorter formula, or less data")
-            return Response(content, media_type="application/json")
-
-        return await service.compute(respond)
+    return assistance.answer({"explanation": explanation_document(explanation)}, desk.settings)

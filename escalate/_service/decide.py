@@ -1,6 +1,7 @@
 """POST /v1/decide/NAME: the decision of the server's own rules on one row."""
 
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -8,8 +9,9 @@ from pydantic import BaseModel, Field
 
 from escalate._service.bodies import Body, invalid, parse
 from escalate._service.declared import TAGS, untagged_row
+from escalate._service.desk import Desk
 from escalate._service.errors import Failure, RequestError
-from escalate._service.service import Service, TheService
+from escalate._service.service import TheService
 from exprlang import Flow
 from exprlang._bridge.quoting import did_you_mean, shorten
 
@@ -76,19 +78,14 @@ async def decide(name: str, request: Request, service: TheService) -> Response:
     if (file := service.rules.get(name)) is None:
         hint = did_you_mean(name, service.rules) or "start the server with --rules NAME=FILE"
         raise RequestError(404, "unknown-rules", f"there are no rules named {shorten(name)!r}", hint)
-    body = await request.body()
-    async with service.attending(request) as cancellation:
-        if file.has_changed():
-            await service.wait_on_guest(file.refresh)
-        flow, headers = file.flow, {STALE_HEADER: "true"} if file.is_stale else None
-
-        def respond() -> Response:
-            with service.on_behalf_of(cancellation):
-                return Response(_record(flow, body, service), headers=headers, media_type="application/json")
-
-        return await (service.wait_on_guest if flow._escalates else service.compute)(respond)
+    if file.has_changed():
+        await service.wait_on_guest(file.refresh)
+    headers = {STALE_HEADER: "true"} if file.is_stale else None
+    record = await service.work(request, partial(_record, name), file.flow)
+    return Response(record, headers=headers, media_type="application/json")
 
 
-def _record(flow: Flow, body: bytes, service: Service) -> str:
+def _record(name: str, desk: Desk, body: bytes) -> str:
     asked = DecideRequest.of(parse(body))
-    return flow.decide(untagged_row(asked.row, "row", service.settings.ceilings.limits), now=asked.moment()).to_json()
+    flow: Flow = desk.shared[name]
+    return flow.decide(untagged_row(asked.row, "row", desk.ceilings.limits), now=asked.moment()).to_json()

@@ -1,6 +1,8 @@
 """What a request declares about its formula, and the environment that is made of it."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, WithJsonSchema, field_validator
@@ -87,14 +89,11 @@ class DeclaringEnvironment(Environment):
     """One request's. Requests that declare the same share formulas, and the cache is charged for their schemas."""
 
     def __init__(self, fields: object, returns: object, **options: Any) -> None:
-        try:
+        with _schema_errors():
             row = None if fields is None else JsonSchema(fields, "fields")
             result = None if returns is None else JsonSchema(returns, "returns", is_result=True)
             self._declaration = row.declaration() if row else None
             self.returns = result.annotation() if result else None
-        except InvalidSchema as error:
-            status, code = (413, "too-large") if error.is_too_large else (422, "invalid-schema")
-            raise RequestError(status, code, str(error), error.hint) from None
         schema: Any = None
         if row and self._declaration is not None:
             # The types that are made of a schema are equal only to themselves.
@@ -113,6 +112,20 @@ class DeclaringEnvironment(Environment):
         return read_as_declared(
             untagged_row(tree, where, self._limits), self._declaration, formula._reads, self._limits
         )
+
+
+def result_type(returns: object) -> Any:
+    with _schema_errors():
+        return None if returns is None else JsonSchema(returns, "returns", is_result=True).annotation()
+
+
+@contextmanager
+def _schema_errors() -> Iterator[None]:
+    try:
+        yield
+    except InvalidSchema as error:
+        status, code = (413, "too-large") if error.is_too_large else (422, "invalid-schema")
+        raise RequestError(status, code, str(error), error.hint) from None
 
 
 def untagged_row(tree: dict[str, Any], where: str, limits: Limits) -> dict[str, Any]:

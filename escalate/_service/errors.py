@@ -4,13 +4,19 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import asdict
+from http.client import responses
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import Response
 
 from escalate._errors import SandboxBusy, SandboxError, SandboxUnavailable
 from exprlang import FormulaError, Span
+
+HUNG_UP = 499
+"""What nginx logs for a client that left before its answer."""
 
 
 class Error(BaseModel):
@@ -43,6 +49,9 @@ class RequestError(Exception):
         super().__init__(message)
         self.status, self.code, self.hint, self.headers = status, code, hint, headers
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RequestError, (self.status, self.code, str(self), self.hint, self.headers)
+
 
 def formula_failure(error: FormulaError) -> bytes:
     return _body(type(error).__name__, error.code, error.message, error.hint, error.span)
@@ -71,6 +80,17 @@ def response_for(error: Exception) -> Response:
     return Response(body, status, headers, "application/json")
 
 
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        code = responses.get(error.status_code, "refused").lower().replace(" ", "-")
+        hint = request.app.state.routes_hint if error.status_code in (404, 405) else None
+        error = RequestError(error.status_code, code, str(error.detail), hint, error.headers)
+    return response_for(error)
+
+
+HANDLERS: dict[Any, Any] = dict.fromkeys((FormulaError, RequestError, SandboxError, HTTPException), _answer)
+
+
 def _body(kind: str, code: str, message: str, hint: str | None = None, span: Span | None = None) -> bytes:
     error = {"kind": kind, "code": code, "message": message, "hint": hint, "span": span and asdict(span)}
     return json.dumps({"error": error}, separators=(",", ":")).encode()
@@ -87,9 +107,9 @@ FAILURES: dict[int | str, dict[str, Any]] = {
         415: "The body is not plain application/json.",
         422: "The formula is a mistake, failed or passed a limit; or the JSON or a schema has the wrong shape.",
         500: "The sandbox failed during the job.",
-        503: "The queue is full, or the sandbox is unavailable.",
+        503: "The server is too busy or is stopping, or the sandbox is unavailable.",
     }.items()
 }
 FAILURES[503]["headers"] = {
-    "Retry-After": {"description": "Seconds to wait, when the queue is full.", "schema": {"type": "integer"}}
+    "Retry-After": {"description": "Seconds to wait, when the server is too busy.", "schema": {"type": "integer"}}
 }

@@ -1,27 +1,19 @@
-"""What a request must pass before a route sees it. Nothing of its body is read until it has been let in."""
+"""The caps and deadlines on a request, from the first byte of its body to the last of its answer."""
 
 import asyncio
-import hashlib
-import hmac
-import ipaddress
-import re
+import contextlib
+from collections.abc import AsyncIterator
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from escalate._errors import SandboxBusy
-from escalate._service.errors import RequestError, response_for
+from escalate._errors import SandboxBusy, SandboxError
+from escalate._sandboxes.cancellation import Cancellation
+from escalate._service.errors import HUNG_UP, RequestError, response_for
 from escalate._service.settings import Settings
 
-_HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:]+))(?::[0-9]*)?")
-
-
-def is_loopback(address: str) -> bool:
-    try:
-        return ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return False
+_PIECE_BYTES = 64 * 1024
 
 
 class Gate:
@@ -33,27 +25,19 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        headers, is_api = Headers(scope=scope), scope["path"].startswith("/v1/")
         try:
-            if self._settings.token is None:
-                _check_host(headers)
-            elif is_api:
-                _check_token(headers, self._settings.token)
-            if is_api and scope["method"] == "POST":
+            with contextlib.suppress(ClientDisconnect):
                 await self._admit(Request(scope, receive), send)
-            else:
-                await self._app(scope, receive, send)
         except (RequestError, SandboxBusy) as error:
             await response_for(error)(scope, receive, send)
-        except ClientDisconnect:
-            pass
 
     async def _admit(self, request: Request, send: Send) -> None:
         settings = self._settings
         cap = settings.max_job_bytes if request.scope["path"] == "/v1/jobs" else settings.max_body_bytes
         if int(request.headers.get("Content-Length", 0)) > cap:
             raise _too_large(cap)
-        _check_content(request.headers)
+        if request.method == "POST":
+            _check_content(request.headers)
         if self._admitted >= settings.max_requests:
             raise SandboxBusy(f"the server already has {settings.max_requests:,} requests in hand")
         self._admitted += 1
@@ -63,7 +47,7 @@ class Gate:
             async def replay() -> Message:
                 return unread.pop() if unread else await request.receive()
 
-            await self._app(request.scope, replay, send)
+            await self._app(request.scope, replay, lambda message: self._write(message, send))
         finally:
             self._admitted -= 1
 
@@ -80,27 +64,44 @@ class Gate:
             raise RequestError(408, "slow-upload", message, headers={"Connection": "close"}) from None
         return bytes(body)
 
+    async def _write(self, message: Message, send: Send) -> None:
+        """A server takes a piece only when the client has read the last, so an unread answer keeps its place."""
+        body = message.get("body", b"")
+        if len(body) <= _PIECE_BYTES:
+            return await send(message)
+        try:
+            async with asyncio.timeout(self._settings.upload_seconds):
+                for start in range(0, len(body), _PIECE_BYTES):
+                    end = start + _PIECE_BYTES
+                    await send({"type": message["type"], "body": body[start:end], "more_body": end < len(body)})
+        except TimeoutError:
+            raise ClientDisconnect from None
 
-def _check_host(headers: Headers) -> None:
-    """A web page can point its own name at 127.0.0.1, but cannot change the Host that its browser sends."""
-    match = _HOST.fullmatch(headers.get("Host", "").lower())
-    name = (match[1] or match[2]) if match else ""
-    if name != "localhost" and not is_loopback(name):
-        hint = "use localhost or 127.0.0.1, or start the server with EXPRLANG_TOKEN"
-        raise RequestError(403, "forbidden-host", "a server without a token answers only to loopback names", hint)
 
+@contextlib.asynccontextmanager
+async def attending(request: Request) -> AsyncIterator[Cancellation]:
+    """Cancelled when the client hangs up. Read the request's body first."""
+    cancellation = Cancellation()
 
-def _check_token(headers: Headers, token: str) -> None:
-    scheme, _, offered = headers.get("Authorization", "").partition(" ")
-    # Digests are compared, so that the time taken does not give away the length either.
-    is_right = hmac.compare_digest(*(hashlib.sha256(each.encode()).digest() for each in (offered.strip(), token)))
-    if not is_right or scheme.lower() != "bearer":
-        hint = "send the header `Authorization: Bearer TOKEN`"
-        raise RequestError(401, "unauthorized", "the token is missing or wrong", hint, {"WWW-Authenticate": "Bearer"})
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        cancellation.cancel()
+
+    watcher = asyncio.create_task(watch())
+    try:
+        yield cancellation
+    except SandboxError:
+        if watcher.done():
+            raise RequestError(HUNG_UP, "hung-up", "the client closed the connection") from None
+        raise
+    finally:
+        watcher.cancel()
+        cancellation.cancel()
 
 
 def _check_content(headers: Headers) -> None:
-    """A browser sends JSON to another site only with that site's consent, which this one never gives."""
+    """A browser sends JSON to another site only with that site's consent, which only --allow-origin gives."""
     if headers.get("Content-Type", "").partition(";")[0].strip().lower() != "application/json":
         hint = "send the header `Content-Type: application/json`"
         raise RequestError(415, "not-json", "the body must be declared as JSON", hint)

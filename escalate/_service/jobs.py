@@ -8,7 +8,6 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from escalate._sandboxes import Isolation
-from escalate._sandboxes.cancellation import Cancellation
 from escalate._sandboxes.protocol import (
     ISOLATION_HEADER,
     NO_MODULE,
@@ -19,9 +18,9 @@ from escalate._sandboxes.protocol import (
     VERSION_HEADER,
 )
 from escalate._service.bodies import Body, Count, GuestBytes, Seconds, invalid, parse
+from escalate._service.desk import Desk
 from escalate._service.errors import RequestError
 from escalate._service.service import TheService
-from escalate._service.settings import Settings
 from exprlang import FormulaError, Limits
 from exprlang._bridge.formulas import check_text
 from exprlang._bridge.json import codec
@@ -96,22 +95,21 @@ _REPLY = {
 @router.post("/v1/jobs", openapi_extra=JobRequest.documented(), response_class=Response, responses={200: _REPLY})
 async def jobs(request: Request, service: TheService) -> Response:
     """Run one job in one guest, for `escalate.Engine(sandbox=URL)`."""
-    body = await request.body()
-    async with service.attending(request) as cancellation:
-        version, job = await service.compute(lambda: _read_job(body, service.settings, cancellation))
-        try:
-            check_text(job.source, job.limits)
-        except FormulaError as error:
-            frames, isolation = wire.reply(wire.failure_line(error) + b"\n", "refused"), service.settings.isolation
-        else:
-            reply = await service.wait_on_guest(lambda: service.run_job(job, cancellation))
-            frames, isolation = reply.frames(), reply.isolation
+    version, job = await service.work(request, _read_job)
+    try:
+        check_text(job.source, job.limits)
+    except FormulaError as error:
+        frames, isolation = wire.reply(wire.failure_line(error) + b"\n", "refused"), service.settings.isolation
+    else:
+        async with service.attending(request) as cancellation:
+            reply = await service.wait_on_guest(service.run_job, job, cancellation)
+        frames, isolation = reply.frames(), reply.isolation
     headers = {VERSION_HEADER: str(version), ISOLATION_HEADER: isolation, TIMEOUT_HEADER: str(job.timeout)}
     return Response(frames, headers=headers, media_type=REPLY_TYPE)
 
 
-def _read_job(body: bytes, settings: Settings, cancellation: Cancellation) -> tuple[int, wire.Job]:
-    tree = parse(body)
+def _read_job(desk: Desk, body: bytes) -> tuple[int, wire.Job]:
+    tree, settings = parse(body), desk.settings
     # First, since the rest of a later version's job may have any form.
     if isinstance(tree, dict) and type(version := tree.get("version")) is int and version > VERSION:
         raise _too_new(f"the job is of version {shorten(str(version))}, but this worker knows only up to {VERSION}")
@@ -137,7 +135,6 @@ def _read_job(body: bytes, settings: Settings, cancellation: Cancellation) -> tu
         raise RequestError(413, "too-large", "the named formulas are too long for one job")
     for part, lines in ("rows", rows), ("constants", constants):
         for index, line in enumerate(lines):
-            cancellation.check()
             if not _is_row(line, allowed.limits):
                 raise invalid(f"{part}.{index}: should be one line of tagged JSON that holds an object")
     options: dict[str, Any] = asked.model_dump(exclude={"version", "rows"}) | {

@@ -1,19 +1,19 @@
 """Figures for Prometheus. No label holds anything that a client wrote."""
 
 import time
+from collections.abc import Sized
 from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from escalate import Engine
-
-HUNG_UP = 499
-"""What nginx logs for a client that left before its answer."""
+from escalate._service.errors import HUNG_UP
+from escalate._service.turns import Turns
 
 
 class Metrics:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, processes: Sized, turns: Turns) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         shared: dict[str, Any] = {"namespace": "exprlang", "registry": self.registry}
@@ -25,9 +25,13 @@ class Metrics:
         guests = Gauge("guests", "Live guests.", ["state"], **shared)
         guests.labels("warm").set_function(lambda: engine._sandbox.counts().warm)
         guests.labels("busy").set_function(lambda: engine._sandbox.counts().busy)
-        Gauge("queued_jobs", "Jobs that wait for a guest.", **shared).set_function(
-            lambda: engine._sandbox.counts().queued
-        )
+        for name, meaning, read in (
+            ("queued_jobs", "Jobs that wait for a guest.", lambda: engine._sandbox.counts().queued),
+            ("processes", "Computing processes, idle ones included.", lambda: len(processes)),
+            ("heavy_requests", "Requests that share the cores in slices.", lambda: turns.places.taken),
+            ("queued_requests", "Heavy requests that wait to join those.", lambda: turns.places.waiting),
+        ):
+            Gauge(name, meaning, **shared).set_function(read)
 
 
 class Metered:

@@ -6,11 +6,11 @@ import time
 from pathlib import Path
 
 from escalate._errors import SandboxError
+from escalate._service.desk import Shared
 from escalate._tables.errors import TableError, quoted
 from escalate._tables.rules.files import load_rules
 from escalate._tables.rules.loading import flow_of
 from escalate._tables.rules.testing import run_tests
-from exprlang import Flow
 from exprlang._bridge.formulas import Evaluator
 from exprlang._bridge.quoting import printable
 
@@ -49,7 +49,7 @@ class RulesFile:
     def _take_if_settled(self) -> None:
         stamps: _Stamps = {}
         try:
-            found: Flow | Exception = self._read(stamps)
+            found: Shared | Exception = self._read(stamps)
         except SandboxError as error:  # No fault of the files, so the next request tries again.
             _log.error("rules %s: the changed files cannot be tested: %s", self._name, error)
             return
@@ -59,15 +59,15 @@ class RulesFile:
         time.sleep(min(_SETTLING_SECONDS, max(0.0, changed + _SETTLING_SECONDS - time.time())))
         if _differ(stamps):
             return
-        if isinstance(found, Flow):
+        if isinstance(found, Shared):
             self.flow = found
             _log.info("rules %s: now at version %s", self._name, found.version)
         else:
             problem = " ".join(map(str.strip, map(printable, str(found).splitlines())))
             _log.error("rules %s: staying at version %s, as %s", self._name, self.flow.version, problem)
-        self._stamps, self.is_stale = stamps, not isinstance(found, Flow)
+        self._stamps, self.is_stale = stamps, not isinstance(found, Shared)
 
-    def _read(self, stamps: _Stamps) -> Flow:
+    def _read(self, stamps: _Stamps) -> Shared:
         """Each file is stamped before it is read."""
 
         def stamp(path: Path) -> None:
@@ -82,8 +82,7 @@ class RulesFile:
             problem = failure.error.message if failure.error else failure.problems[0]
             place = f"{failure.case.locate()}: the test {quoted(failure.case.name)} fails"
             raise TableError(f"{place}: {problem}", f"`exprlang test {self._path}` says more")
-        _ = flow.version  # So that no request waits for it.
-        return flow
+        return Shared.of(self._name, flow.version, flow)
 
 
 def _stamp(path: Path) -> tuple[int, ...] | None:

@@ -12,8 +12,8 @@ from typing import Any
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from escalate._service.access import is_loopback
 from escalate._service.app import create_app
-from escalate._service.gate import is_loopback
 from escalate._service.service import Service
 
 _LAST_WORDS_SECONDS = 2
@@ -67,6 +67,7 @@ class _Server(uvicorn.Server):
             _log.warning(message, settings.sandbox)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._service.drain()
         asyncio.get_running_loop().call_later(self._service.settings.drain_seconds, self._service.abandon_requests)
         await super().shutdown(sockets)
         self._service.abandon_requests()
@@ -108,7 +109,7 @@ def _impatient_protocol(seconds: float) -> type[H11Protocol]:
             self._timer = self.loop.call_later(seconds, self._drop_if_idle)
 
         def _drop_if_idle(self) -> None:
-            if self.cycle is None or self.cycle.response_complete or self.flow.write_paused:
+            if self.cycle is None or self.cycle.response_complete or self.transport.is_closing():
                 self.transport.abort()
             else:
                 self._restart_timer()

@@ -1,12 +1,14 @@
 """What the operator allows. A client can only ask for less."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from escalate._engine import Engine
 from escalate._sandboxes import Isolation, kinds
-from exprlang import Limits
+from exprlang import Environment, Limits
 from restricted import wire
 
 JOB_BYTES = 2 * (wire.MAX_PAYLOAD[wire.Kind.ROWS] + wire.CONSTANTS_BYTES) + 1024 * 1024
@@ -46,6 +48,9 @@ class Settings:
     """Likewise."""
     rules: Mapping[str, Path] = field(default_factory=dict)
     """The files that /v1/decide has, by name."""
+    origins: tuple[str, ...] = ()
+    """Those whose pages may call the server."""
+    cores: int = os.cpu_count() or 1
     max_body_bytes: int = 8 * 1024 * 1024
     max_rows: int = 100_000
     max_requests: int = 64
@@ -53,9 +58,26 @@ class Settings:
     max_job_bytes: int = JOB_BYTES
     max_response_bytes: int = 32 * 1024 * 1024
     fast_seconds: float = 5.0
+    """CPU time for a request's rows in the fast tier."""
+    compute_seconds: float = 30.0
+    """CPU time for all that a request makes the server do."""
+    wait_seconds: float = 15.0
+    """For all of a request's waits for a core."""
     upload_seconds: float = 30.0
     drain_seconds: float = 10.0
 
     @property
     def isolation(self) -> Isolation:
         return kinds.kind_named(self.sandbox).ISOLATION
+
+    def engine(self) -> Engine:
+        return Engine(
+            Environment(limits=self.ceilings.limits),
+            sandbox=self.sandbox,
+            modules=self.modules,
+            cpu_seconds=self.ceilings.cpu_seconds,
+            memory_bytes=self.ceilings.guest_memory_bytes,
+            timeout=self.ceilings.timeout,
+            warm=self.warm,
+            max_guests=self.max_guests,
+        )

@@ -25,6 +25,7 @@ from tests.bench.memory import memory, tenants
 from tests.bench.report import Figure, table
 from tests.bench.rules import rules
 from tests.bench.sandboxes import sandboxes
+from tests.bench.service import service
 from tests.bench.tables import tables
 from tests.bench.timing import Entrant, calls, race
 from tests.bench.windows import windows
@@ -224,6 +225,7 @@ SECTIONS = {
     each.__name__: each
     for each in (
         *(core, declared, cached, tenants, first, many, wide, beyond, startup),
-        *(everyday, dots, sheet, saved, rules, frames, files, databases, tables, windows, memory, bounds, sandboxes),
+        *(everyday, dots, sheet, saved, rules, frames, files, databases, tables, windows, memory, bounds),
+        *(sandboxes, service),
     )
 }

@@ -33,6 +33,18 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def children_of(pid):
+    found = set()
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            parent = int(path.read_text().rpartition(")")[2].split()[1])
+        except OSError:
+            continue
+        if parent == pid:
+            found |= {int(path.parent.name)} | children_of(int(path.parent.name))
+    return found
+
+
 class Server:
     def __init__(self, process, log, token):
         self.process, self.log = process, log
@@ -55,10 +67,10 @@ class Server:
         samples = (sample for family in families for sample in family.samples)
         return sum(each.value for each in samples if each.name == f"exprlang_{name}" and each.labels == labels)
 
-    def start_request(self, *headers, body=b""):
+    def start_request(self, *headers, body=b"", path="/v1/evaluate"):
         """A connection that has sent this much of a request."""
         connection = socket.create_connection(("127.0.0.1", self.port), timeout=20)
-        lines = ["POST /v1/evaluate HTTP/1.1", "Host: localhost", "Content-Type: application/json", *headers, "", ""]
+        lines = [f"POST {path} HTTP/1.1", "Host: localhost", "Content-Type: application/json", *headers, "", ""]
         connection.sendall("\r\n".join(lines).encode() + body)
         return connection
 

@@ -122,7 +122,8 @@ def test_openapi_is_whole_and_no_page_needs_a_cdn(strict):
     response = strict.client.get("/openapi.json")
     document = response.json()
     assert set(document["paths"]) == {
-        *(f"/v1/{name}" for name in ("evaluate", "check", "complete", "explain", "jobs", "decide/{name}")),
+        *(f"/v1/{name}" for name in ("evaluate", "check", "complete", "signature", "functions", "explain", "jobs")),
+        "/v1/decide/{name}",
         "/healthz",
         "/metrics",
     }

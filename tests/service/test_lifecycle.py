@@ -8,19 +8,7 @@ import pytest
 
 from escalate._service.server import listen
 from tests.cli.command import exprlang
-from tests.service.servers import ENDLESS, eventually, serving
-
-
-def children_of(pid):
-    found = set()
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        try:
-            parent = int(path.read_text().rpartition(")")[2].split()[1])
-        except OSError:
-            continue
-        if parent == pid:
-            found |= {int(path.parent.name)} | children_of(int(path.parent.name))
-    return found
+from tests.service.servers import ENDLESS, children_of, eventually, serving
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "", "::", "0"])

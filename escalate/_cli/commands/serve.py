@@ -1,6 +1,5 @@
 """`exprlang serve`: the HTTP service."""
 
-import importlib.util
 import os
 import re
 from pathlib import Path
@@ -10,13 +9,14 @@ import typer
 
 from escalate._cli.options.shared import DEFAULT_SANDBOX, ModulesOption, SandboxOption
 from escalate._cli.output.messages import UsageError, reported
-from escalate._extras import install_command
+from escalate._extras import install_command, missing_for_server
 from escalate._sandboxes import is_url
 from escalate._service.settings import Ceilings, Settings
 from escalate._tables.errors import quoted
 from exprlang import Limits
 
-_EXTRA_MODULES = ("fastapi", "prometheus_client", "uvicorn")
+_ORIGIN = re.compile(r"(https?)://([a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?/?")
+_USUAL_PORTS = {"http": 80, "https": 443}
 _SETTINGS = Settings()
 _CEILINGS = _SETTINGS.ceilings
 
@@ -39,6 +39,11 @@ def serve(
     rules: Annotated[
         list[str] | None, typer.Option(metavar="NAME=FILE", help="Rules for POST /v1/decide/NAME. Repeatable.")
     ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ORIGIN", help="Let the pages of a site, such as https://app.example, call. Repeatable."),
+    ] = None,
+    cores: Annotated[int, _count("Heavy requests that compute at once. By default, one a core.")] = _SETTINGS.cores,
     warm: Annotated[int, _count("Guests kept waiting.", 0)] = _SETTINGS.warm,
     max_guests: Annotated[int | None, _count("Live guests. By default twice the cores, and at least 4.")] = None,
     max_requests: Annotated[int, _count("Requests in hand at once.")] = _SETTINGS.max_requests,
@@ -79,6 +84,8 @@ def serve(
                 decimal=decimal,
                 dots=dots,
                 rules=_named_files(rules or []),
+                origins=tuple(map(_origin, allow_origin or ())),
+                cores=cores,
                 max_body_bytes=max_body_bytes,
                 max_rows=max_rows,
                 max_requests=max_requests,
@@ -105,7 +112,16 @@ def _named_files(assignments: list[str]) -> dict[str, Path]:
     return found
 
 
+def _origin(text: str) -> str:
+    """As a browser writes it."""
+    if not (match := _ORIGIN.fullmatch(text.lower())):
+        hint = "name each site in full, with no path or wildcard, as in --allow-origin https://app.example"
+        raise UsageError(f"--allow-origin needs an origin, but got {quoted(text)}", hint)
+    scheme, host, port = match.groups()
+    return f"{scheme}://{host}" + (f":{int(port)}" if port and int(port) != _USUAL_PORTS[scheme] else "")
+
+
 def _require_extra() -> None:
-    if missing := [name for name in _EXTRA_MODULES if importlib.util.find_spec(name) is None]:
+    if missing := missing_for_server():
         command = install_command("server")
         raise UsageError(f"`serve` needs the `server` extra (missing: {', '.join(missing)})", f"run {command}")

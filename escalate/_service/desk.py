@@ -1,0 +1,176 @@
+"""The inside of a computing process. It does one request's work at a time, and asks the server for all else."""
+
+import _thread
+import io
+import pickle
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from escalate._engine import Engine
+from escalate._errors import SandboxError
+from escalate._sandboxes import Isolation
+from escalate._sandboxes.cancellation import Cancellation
+from escalate._sandboxes.replies import Reply
+from escalate._service.errors import RequestError
+from escalate._service.settings import Ceilings, Settings
+from escalate._service.turns import FIRST_SLICE_SECONDS, SLICE_SECONDS
+from exprlang import Environment, FormulaError, LimitExceeded
+from restricted.wire import Job
+
+LENGTH_BYTES = 8
+"""Before each pickle that goes to the server."""
+
+_TICK_SECONDS = 0.01
+_SPARE_FRAMES = 50
+
+
+@dataclass(frozen=True)
+class Shared:
+    """A large value that many requests use. A process is sent each version once."""
+
+    name: str
+    version: str
+    packed: bytes
+
+    @classmethod
+    def of(cls, name: str, version: str, value: object) -> "Shared":
+        pickler = _Packer(packed := io.BytesIO())
+        pickler.dump(value)
+        return cls(name, version, packed.getvalue())
+
+
+@dataclass(frozen=True)
+class Task:
+    function: Callable[["Desk", bytes], object]
+    body: bytes
+    shared: Shared | None = None
+
+
+@dataclass(frozen=True)
+class Done:
+    value: Any = None
+    error: Exception | None = None
+
+
+@dataclass(frozen=True)
+class SliceUsed:
+    seconds: float
+    """Of CPU time, since the task began."""
+
+
+class Desk:
+    """What a task has to work with. It is also its engine's sandbox, so all of a request's jobs share one deadline."""
+
+    def __init__(self, connection: socket.socket, settings: Settings) -> None:
+        self.settings = settings
+        self.engine = settings.engine()
+        self.engine._sandbox = self  # type: ignore[assignment]
+        self.shared: dict[str, Any] = {}
+        self.ceilings: Ceilings = settings.ceilings
+        """Those of this request's jobs, which a task may lower."""
+        self.isolation: Isolation | None = None
+        """Of the guests that this request has used."""
+        self.cpu_time = 0.0
+        """`time.process_time()` at the last tick, which is too slow to call for each row."""
+        self._connection, self._incoming = connection, connection.makefile("rb")
+        self._is_computing = False
+        self._has_task = threading.Event()
+        self._began = self._slice_end = self._deadline = 0.0
+
+    def serve(self) -> None:
+        # Ctrl-C at the server's terminal only makes it look at the clock, too.
+        signal.signal(signal.SIGINT, self._pause_if_due)
+        threading.Thread(target=self._tick, daemon=True).start()
+        done = Done()
+        while True:
+            done = self._do(self._ask(done))
+
+    def run(self, job: Job, cancellation: Cancellation | None = None) -> Reply:
+        timeout = self.ceilings.timeout
+        if self.isolation is None:
+            self._deadline = time.monotonic() + timeout
+        elif (timeout := round(self._deadline - time.monotonic(), 3)) <= 0:
+            raise too_slow(self.ceilings.timeout)
+        most_bytes = self.ceilings.guest_memory_bytes
+        reply: Reply | SandboxError = self._ask(
+            replace(job, cpu_seconds=self.ceilings.cpu_seconds, memory_bytes=most_bytes, timeout=timeout)
+        )
+        if isinstance(reply, SandboxError):
+            raise reply
+        self.isolation = reply.isolation
+        return reply
+
+    def _do(self, task: Task) -> Done:
+        self.ceilings, self.isolation = self.settings.ceilings, None
+        self._began = time.process_time()
+        self._slice_end = self._began + FIRST_SLICE_SECONDS
+        self._is_computing = True
+        self._has_task.set()
+        try:
+            if task.shared:
+                self.shared[task.shared.name] = _Unpacker(task.shared.packed, self.engine).load()
+            return Done(task.function(self, task.body))
+        except (FormulaError, RequestError, SandboxError) as error:
+            return Done(error=error)
+        finally:
+            self._is_computing = False
+            self._has_task.clear()
+
+    def _tick(self) -> None:
+        """A signal's handler is the one way to pause any work between two bytecodes."""
+        while self._has_task.wait():
+            time.sleep(_TICK_SECONDS)
+            _thread.interrupt_main()
+
+    def _pause_if_due(self, *_: object) -> None:
+        now = self.cpu_time = time.process_time()
+        if self._is_computing and now > self._slice_end:
+            self._slice_end = now + SLICE_SECONDS
+            limit = sys.getrecursionlimit()
+            sys.setrecursionlimit(limit + _SPARE_FRAMES)  # The work may be deep in a formula.
+            self._ask(SliceUsed(now - self._began))
+            sys.setrecursionlimit(limit)
+
+    def _ask(self, message: Done | SliceUsed | Job) -> Any:
+        was_computing, self._is_computing = self._is_computing, False
+        packed = pickle.dumps(message)
+        try:
+            self._connection.sendall(len(packed).to_bytes(LENGTH_BYTES) + packed)
+            del message, packed
+            answer = pickle.load(self._incoming)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            sys.exit()  # The server has gone.
+        self._is_computing = was_computing
+        return answer
+
+
+def too_slow(seconds: float) -> LimitExceeded:
+    return LimitExceeded(f"the request took more than {seconds:g} s", code="limit-timeout", hint="send fewer rows")
+
+
+def main(connection: socket.socket, settings: Settings, folder: str) -> None:
+    tempfile.tempdir = folder  # The server removes it, as a process that is killed cannot.
+    Desk(connection, settings).serve()
+
+
+class _Packer(pickle.Pickler):
+    """An engine goes as its environment, and arrives as a view of the desk's."""
+
+    def persistent_id(self, value: object) -> Environment | None:
+        return value._env if type(value) is Engine else None
+
+
+class _Unpacker(pickle.Unpickler):
+    def __init__(self, packed: bytes, engine: Engine) -> None:
+        super().__init__(io.BytesIO(packed))
+        self._engine = engine
+
+    def persistent_load(self, env: Environment) -> Engine:
+        return self._engine.using(env)

@@ -1,0 +1,174 @@
+"""Heavy requests do not hold up light ones. These tests look at order and outcomes; `make bench` has the times."""
+
+import os
+import select
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from tests.service.loads import LOOP, batch, in_hand, long_check
+from tests.service.servers import children_of, eventually, serving, status_of
+
+ENDLESS_BATCH = batch(5_000)
+UNLIMITED = {"fast_seconds": 600, "compute_seconds": 600, "wait_seconds": 600}
+ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+@pytest.fixture(scope="module")
+def patient(tmp_path_factory):
+    """One core, which gives eight places, and no deadline that a test could meet."""
+    rules = tmp_path_factory.mktemp("rules") / "slow.toml"
+    rules.write_text(f"[fields]\nfound = '{LOOP}'\n")
+    with serving("--cores", 1, "--steps", 10**10, "--rules", f"slow={rules}", settings=UNLIMITED) as server:
+        yield server
+
+
+def answered(connections):
+    return select.select(connections, [], [], 0)[0]
+
+
+def await_heavy(server, count):
+    eventually(lambda: server.metric("heavy_requests") == count)
+
+
+def computing_processes(server):
+    """The children of the server's fork server."""
+    found = {pid for pid in children_of(server.process.pid) if b"forkserver" in read(pid, "cmdline")}
+    return {child for pid in found for child in children_of(pid)}
+
+
+def read(pid, name):
+    try:
+        return Path("/proc", str(pid), name).read_bytes()
+    except OSError:
+        return b""
+
+
+@pytest.mark.parametrize(
+    "heavy",
+    [
+        ENDLESS_BATCH,
+        ("evaluate", {"formula": f"sum(1 for a in range(n) if {LOOP})", "row": {"n": 30_000}}),
+        ("explain", {"formula": f"sum(1 for a in range(n) if {LOOP})", "row": {"n": 30_000}}),
+    ],
+    ids=["batch", "one row", "explain"],
+)
+def test_light_requests_pass_more_heavy_ones_than_there_are_places(patient, heavy):
+    with in_hand(patient, [heavy] * 12) as connections:
+        await_heavy(patient, 8)
+        assert patient.evaluate("price * qty", row={"price": 2.5, "qty": 4}).json() == {"value": 10.0}
+        assert patient.ask("check", "1 +").json()["ok"] is False
+        assert patient.client.post("/v1/decide/slow", json={"row": {"n": 10}}).json()["outputs"] == {"found": 1}
+        assert not answered(connections)
+    await_heavy(patient, 0)
+
+
+def test_a_middling_batch_passes_heavy_ones_and_its_slices_give_the_same_values(patient):
+    with in_hand(patient, [ENDLESS_BATCH] * 4) as connections:
+        await_heavy(patient, 4)
+        results = patient.evaluate(LOOP, rows=[{"n": 7 * n} for n in range(1000)]).json()["results"]
+        assert results == [{"value": n} for n in range(1000)]
+        assert not answered(connections)
+    await_heavy(patient, 0)
+
+
+def test_a_request_that_found_no_place_is_begun_again_when_one_is_free(patient):
+    with ThreadPoolExecutor() as threads, in_hand(patient, [ENDLESS_BATCH] * 8) as connections:
+        await_heavy(patient, 8)
+        waiting = threads.submit(patient.evaluate, LOOP, rows=[{"n": 70_000}] * 30)
+        eventually(lambda: patient.metric("queued_requests"))
+        assert not waiting.done()
+        for each in connections:
+            each.close()
+        assert waiting.result().json()["results"] == [{"value": 10_000}] * 30
+
+
+def test_a_wait_ends_in_503():
+    settings = UNLIMITED | {"wait_seconds": 0.3}
+    with serving("--cores", 1, settings=settings) as server, ThreadPoolExecutor() as threads:
+        with in_hand(server, [ENDLESS_BATCH] * 2) as connections:
+            refused = eventually(lambda: answered(connections))[0]
+            answer = refused.recv(1000).lower()
+            assert (answer.split()[1], b"retry-after: 1" in answer) == (b"503", True)
+        assert threads.submit(server.evaluate, "1 + 1").result().json() == {"value": 2}
+
+
+def test_no_request_computes_for_ever():
+    with serving("--steps", 10**10, settings={"compute_seconds": 0.5}) as server:
+        answer = server.evaluate(f"sum(1 for a in range(n) if {LOOP})", row={"n": 30_000})
+        assert (answer.status_code, answer.json()["error"]["code"]) == (422, "limit-timeout")
+
+
+def test_sigterm_refuses_the_heavy_requests_that_wait_for_a_core():
+    settings = UNLIMITED | {"drain_seconds": 600}
+    with serving("--cores", 1, settings=settings) as server, in_hand(server, map(long_check, range(12))) as connections:
+        await_heavy(server, 8)
+        server.process.terminate()
+        statuses = list(map(status_of, connections))
+        assert (set(statuses) <= {200, 503}, statuses.count(503) >= 7) == (True, True), statuses
+        assert server.process.wait(30) == 0
+
+
+def test_valid_bodies_are_not_too_large_for_coming_together():
+    """One takes less than `fast_seconds` to read, and all together on one core take more."""
+    body = {"formula": "a", "rows": [{"a": 1, "b": [{"$date": "2026-01-05"}] * 3}] * 20_000}
+    settings = UNLIMITED | {"fast_seconds": 2}
+    with serving("--cores", 1, settings=settings) as server, in_hand(server, [("evaluate", body)] * 16) as connections:
+        assert list(map(status_of, connections)) == [200] * 16
+
+
+def test_an_unread_answer_holds_its_place_until_its_deadline():
+    large = "evaluate", {"formula": "'x' * 10**6", "rows": [{}] * 30}
+    with serving("--max-requests", 2, settings={"upload_seconds": 2}) as server, in_hand(server, [large] * 2) as deaf:
+        eventually(lambda: len(answered(deaf)) == 2)
+        assert server.evaluate("1").status_code == 503
+        eventually(lambda: server.evaluate("1").status_code == 200)
+        assert len(server.ask(large[0], **large[1]).json()["results"]) == 30
+        for each in deaf:
+            with each.makefile("rb") as stream, pytest.raises(EOFError):
+                read_whole_answer(stream, 30 * 10**6)
+
+
+def read_whole_answer(stream, size):
+    try:
+        if len(stream.read(size)) < size:
+            raise EOFError
+    except ConnectionResetError:
+        raise EOFError from None
+
+
+@ON_LINUX
+def test_a_process_that_dies_costs_only_its_request(patient):
+    with in_hand(patient, [ENDLESS_BATCH]) as (connection,):
+        await_heavy(patient, 1)
+        doomed = computing_processes(patient)
+        for pid in doomed:
+            os.kill(pid, signal.SIGKILL)
+        assert status_of(connection) == 503
+    eventually(lambda: not doomed & computing_processes(patient))
+    assert [patient.evaluate("1 + 1").json() for _ in range(5)] == [{"value": 2}] * 5
+
+
+@ON_LINUX
+def test_no_process_outlives_a_server_that_is_killed(tmp_path_factory):
+    with serving("--cores", 1, settings=UNLIMITED, TMPDIR=str(tmp_path_factory.mktemp("t"))) as server:
+        with in_hand(server, [ENDLESS_BATCH] * 3):
+            await_heavy(server, 3)
+            processes = computing_processes(server)
+            assert len(processes) >= 3
+            server.process.kill()
+            eventually(lambda: not any(read(pid, "cmdline") for pid in processes))
+
+
+def test_a_server_leaves_no_file_and_ignores_modules_in_its_folder(tmp_path_factory, monkeypatch):
+    folder, temporary = tmp_path_factory.mktemp("cwd"), tmp_path_factory.mktemp("t")
+    for name in "random", "socket", "selectors":
+        (folder / f"{name}.py").write_text("raise SystemExit(1)")
+    monkeypatch.chdir(folder)
+    with serving(TMPDIR=str(temporary)) as server:
+        assert server.evaluate("1 + 1").json() == {"value": 2}
+        assert list(temporary.iterdir())
+    assert not list(temporary.iterdir())
