@@ -78,6 +78,7 @@ def _shortcuts(site: Site, operands: list[Operand]) -> list[tuple[ast.expr, ast.
         if not (is_lenient and operand.kinds <= _AMOUNTS):  # Its own coercion may fail first.
             return found
     if function.id == "sheet.divide":
-        test = site.code("not b and (a is None or -1e300 < a < 1e300)", a=operands[0], b=operands[1])
+        # A blank passes as 0. CPython would warn of `is None` on a literal.
+        test = site.code("not b and (not a or -1e300 < a < 1e300)", a=operands[0], b=operands[1])
         found.append((test, site.builder.code.constant(_BY_ZERO)))
     return found
