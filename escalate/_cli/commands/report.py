@@ -5,7 +5,7 @@ from typing import Annotated
 from escalate._cli.options.reading import Reading, TableArgument
 from escalate._cli.options.tables import Computing, FormulasFileOption, Writing, name_option, pair_option
 from escalate._cli.output.messages import UsageError, reported, tell
-from escalate._cli.table_job import Job, open_job
+from escalate._cli.table_job import CommandJob, open_job
 from escalate._tables.computing.grouping import Grouping
 from escalate._tables.computing.pivoting import Pivot
 from escalate._tables.definitions import BadFormula, Formulas
@@ -52,7 +52,7 @@ def report(
             raise
 
 
-def _write_groups(job: Job, formulas: Formulas) -> None:
+def _write_groups(job: CommandJob, formulas: Formulas) -> None:
     if job.is_in_place:
         raise in_place.loss(job.table, "its rows, as a report has only their groups")
     grouping = Grouping(job.rows, formulas)

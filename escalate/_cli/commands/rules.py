@@ -14,7 +14,7 @@ import typer
 from escalate._cli.options.reading import Reading, TableArgument
 from escalate._cli.options.tables import Computing, Writing
 from escalate._cli.output.messages import UsageError, reported, tell
-from escalate._cli.table_job import Job, open_job
+from escalate._cli.table_job import CommandJob, open_job
 from escalate._tables.computing.comparing import Comparing
 from escalate._tables.computing.matching import Matching
 from escalate._tables.rules.files import load_rules
@@ -70,7 +70,7 @@ def _load(file: Path, reading: Reading, writing: Writing) -> Policy:
     return Policy(loaded)
 
 
-def _comparing(job: Job, new: Matching, policy: Policy, computing: Computing, first: bool) -> Comparing:
+def _comparing(job: CommandJob, new: Matching, policy: Policy, computing: Computing, first: bool) -> Comparing:
     """The old rules read the table for themselves, just as in a run of their own."""
     if job.is_in_place:
         raise UsageError("-o names the input, and --compare writes only some of its rows", "give -o another name")

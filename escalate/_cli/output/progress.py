@@ -1,10 +1,13 @@
-"""One line on a terminal that says how far a command has come."""
+"""A job's notes on standard error, and one line on a terminal that says how far it has come."""
 
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
+from escalate._cli.output.messages import tell
+from escalate._tables.formulas.aggregates import LoneCall
+from escalate._tables.job import Listener
 from escalate._tables.reading import Block
 
 if TYPE_CHECKING:
@@ -13,12 +16,23 @@ if TYPE_CHECKING:
 _Rows = TypeVar("_Rows", bound="Block | Columns")
 
 
-class Progress:
-    """Silent unless standard error is a terminal."""
+class Progress(Listener):
+    """The line is shown only if standard error is a terminal."""
 
     def __init__(self) -> None:
         self._is_on = sys.stderr.isatty()
         self._width = 0
+
+    def note(self, *lines: str) -> None:
+        self._tell(*(f"note: {line}" for line in lines))
+
+    def warn(self, warning: LoneCall) -> None:
+        self._tell(f"warning: in {warning.source.place}: {warning.problem}", f"  hint: {warning.hint}")
+
+    def _tell(self, *lines: str) -> None:
+        if lines:
+            self.clear()
+            tell(*lines)
 
     def show(self, text: str) -> None:
         if self._is_on:

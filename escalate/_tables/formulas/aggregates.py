@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import repeat
 from types import NoneType
 
@@ -13,6 +14,27 @@ from exprlang._bridge.analysis import lone_aggregates
 from exprlang._bridge.quoting import shorten
 from exprlang._bridge.tree import Call, Field, Role, Shape, walk
 from exprlang._bridge.values import CONTAINERS, Failed
+
+
+@dataclass(frozen=True, slots=True)
+class LoneCall:
+    source: Source
+    text: str
+    column: str
+    kind: str
+    """Whether it belongs in a total or in a window."""
+    formula: str
+    """That of the total or the window."""
+    starts: set[int] = field(default_factory=set)
+    """Where the text stands in the source."""
+
+    @property
+    def problem(self) -> str:
+        return f"{quoted(self.text)} sees only one row's {quoted(self.column)}, not the whole column"
+
+    @property
+    def hint(self) -> str:
+        return f"for the whole column, add --{self.kind} NAME {shlex.quote(shorten(self.formula))} and use NAME here"
 
 
 class AggregateWatch:
@@ -38,31 +60,28 @@ class AggregateWatch:
             types.update(map(type, map(dict.get, rows, repeat(name))))
         return self._rows >= BATCH_ROWS
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[LoneCall]:
         formulas, self._formulas = self._formulas, ()
         seen = {name: types - {NoneType, Failed} for name, types in self._types.items()}
         singles = {name: str in types for name, types in seen.items() if types and types.isdisjoint(CONTAINERS)}
         for source, formula in formulas:
-            calls = {
-                formula.source[call.start : call.end]: name for call, name in lone_aggregates(formula._tree, singles)
-            }
-            for call, name in calls.items():
-                total = shlex.quote(shorten(formula._syntax.sign + call))
-                problem = f"{quoted(call)} sees only one row's {quoted(name)}, not the whole column"
-                yield f"warning: in {source.place}: {problem}"
-                yield f"  hint: for the whole column, add --total NAME {total} and use NAME here"
-            for call, name in dict(_lone_lists(formula, singles)).items():
-                window = shlex.quote(shorten(formula._syntax.sign + call))
-                problem = f"{quoted(call)} sees only one row's {quoted(name)}, not the whole column"
-                yield f"warning: in {source.place}: {problem}"
-                yield f"  hint: for the whole column, add --window NAME {window} and use NAME here"
+            for kind, found in (
+                ("total", lone_aggregates(formula._tree, singles)),
+                ("window", _lone_lists(formula, singles)),
+            ):
+                calls: dict[str, LoneCall] = {}
+                for call, name in found:
+                    text = formula.source[call.start : call.end]
+                    lone = calls.setdefault(text, LoneCall(source, text, name, kind, formula._syntax.sign + text))
+                    lone.starts.add(call.start)
+                yield from calls.values()
 
 
 def _suspects(formula: Formula, singles: dict[str, bool]) -> list[object]:
     return [*lone_aggregates(formula._tree, singles), *_lone_lists(formula, singles)]
 
 
-def _lone_lists(formula: Formula, singles: Mapping[str, bool]) -> Iterator[tuple[str, str]]:
+def _lone_lists(formula: Formula, singles: Mapping[str, bool]) -> Iterator[tuple[Call, str]]:
     """Calls such as `cumsum(net)`, which make a list of a list, each with the field that is no list."""
     for call in walk(formula._tree):
         if isinstance(call, Call) and call.function.shape is Shape.LIST and call.arguments:
@@ -73,4 +92,4 @@ def _lone_lists(formula: Formula, singles: Mapping[str, bool]) -> Iterator[tuple
             name = given.name if takes_one_list and isinstance(given, Field) else ""
             # Python goes through the letters of a text.
             if name in singles and (formula._syntax.sign or not singles[name]):
-                yield formula.source[call.start : call.end], name
+                yield call, name

@@ -43,16 +43,16 @@ _SAVE_AS = "save it as CSV, JSON, xlsx or Parquet"
 
 
 @contextmanager
-def open_table(path: Path, options: ReadOptions | None = None) -> Iterator[Table]:
-    """`-` is standard input."""
+def open_table(path: Path, options: ReadOptions | None = None, *, name: str | None = None) -> Iterator[Table]:
+    """`-` is standard input. Messages call it `name`, if that is given."""
     options = _checked(options or ReadOptions())
-    with open_source(path, options) as (source, origin):
+    with open_source(path, options, name) as (source, origin):
         yield Table(source, options, origin)
 
 
 @contextmanager
-def open_source(path: Path, options: ReadOptions) -> Iterator[tuple[RowSource, Origin]]:
-    name = "standard input" if str(path) == "-" else str(path)
+def open_source(path: Path, options: ReadOptions, name: str | None = None) -> Iterator[tuple[RowSource, Origin]]:
+    name = name or ("standard input" if str(path) == "-" else str(path))
     with ExitStack() as stack:
         try:
             file: IO[bytes] = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
