@@ -9,11 +9,11 @@ WORKERS ?= 2
 TEST_WITHOUT_VM := pytest -m "not vm" --numprocesses $(WORKERS) --dist loadfile
 
 # What `make quick` leaves to `make test`: guests, servers, databases, browsers, wheels, CPU times and generated cases.
-SLOW_TESTS := bench costs docs examples firecracker fuzz packaging playground properties rig sandboxes service sql \
+SLOW_TESTS := bench costs docs editor examples firecracker fuzz packaging playground properties rig sandboxes service sql \
 	checker/test_soundness.py checker/test_sheet_soundness.py \
 	frames/test_agreement.py frames/test_commands.py memory/test_errors.py triage/test_against_cpython.py triage/test_bounds.py
 
-.PHONY: help demo quick test lint docs grammars playground
+.PHONY: help demo quick test lint docs grammars editor
 help:
 	@echo 'make demo           compute fields over an example table'
 	@echo 'make quick          run the tests that matter for most changes, in a few minutes'
@@ -27,7 +27,7 @@ help:
 	@echo 'make grammars       write the parser tables again, after a change to a grammar'
 	@echo 'make bench          measure speed against hand-written Python and other engines'
 	@echo 'make fuzz           run the long property tests and the fuzzers'
-	@echo 'make playground     build the playground again from its sources (needs Node)'
+	@echo 'make editor         build the editor again from its sources (needs Node)'
 
 demo: $(VENV_READY)
 	@$(PYTHON) docs/examples/demo.py
@@ -51,9 +51,9 @@ docs: $(VENV_READY)
 grammars: $(VENV_READY)
 	$(PYTHON) -m tests.structure.grammars
 
-playground:
-	cd escalate/_service/playground/source && npm install --ignore-scripts --no-audit --no-fund \
-		&& npx prettier --log-level warn --write '*.js' '*.css' styles && node build.js
+editor:
+	cd escalate/_service/editor/source && npm install --ignore-scripts --no-audit --no-fund \
+		&& npx prettier --log-level warn --write '*.js' '*.css' && node build.js
 
 # An environment that works is updated in place, since something else may be running from it.
 # Dependency groups need pip 25.1.

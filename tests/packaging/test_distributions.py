@@ -13,7 +13,7 @@ import pytest
 from tests.rig.parts import CHECKOUT
 
 PACKAGES = ("exprlang", "restricted", "escalate")
-SHIPPED = ("*.py", "*/py.typed", "exprlang/*.lark", "exprlang/*/tables.json", "escalate/*/playground/static/*", "*.wit")
+SHIPPED = ("*.py", "*/py.typed", "exprlang/*.lark", "exprlang/*/tables.json", "escalate/_service/*/static/*", "*.wit")
 TYPES = {
     "exprlang.compile('1').fields": "frozenset[str]",
     "exprlang.Environment().check('1').ok": "bool",

@@ -3,14 +3,15 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 const { metafile } = await build({
-  entryPoints: ["app.js", "app.css"],
+  entryPoints: ["editor.js"],
   outdir: "../static",
   bundle: true,
   minify: true,
   format: "esm",
   target: "es2022",
   metafile: true,
-  banner: { js: "// Built by `make playground`. Holds CodeMirror and other packages: see licences.txt." },
+  loader: { ".css": "text" },
+  banner: { js: "// Built by `make editor`. Holds CodeMirror and other packages: see licences.txt." },
 });
 
 const manifest = (folder) => JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
@@ -23,4 +24,7 @@ const notices = [...new Set(folders)].sort().map((folder) => {
   if (!licence) throw new Error(`${name} has no licence file`);
   return `${name} ${version}\n\n${readFileSync(`${folder}/${licence}`, "utf8").trim()}\n`;
 });
-writeFileSync("../static/licences.txt", ["app.js holds these packages.\n", ...notices].join(`\n${"-".repeat(79)}\n`));
+writeFileSync(
+  "../static/licences.txt",
+  ["editor.js holds these packages.\n", ...notices].join(`\n${"-".repeat(79)}\n`),
+);

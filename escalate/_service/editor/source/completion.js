@@ -1,29 +1,67 @@
-// Suggestions come from /v1/complete, already chosen and in order.
-import { autocompletion, pickedCompletion } from "@codemirror/autocomplete";
-import { Failure, request } from "./api.js";
+// Suggestions come from the server, already chosen and in order.
+import {
+  acceptCompletion,
+  autocompletion,
+  currentCompletions,
+  pickedCompletion,
+  selectedCompletion,
+  setSelectedCompletion,
+} from "@codemirror/autocomplete";
+import { EditorView, keymap } from "@codemirror/view";
 import { element, prose } from "./dom.js";
 import { toCodePoints, toRange } from "./offsets.js";
 
-export function completion(declared) {
+const STARTS_A_NAME = /(?:[\p{L}\p{N}_.{@]|[[(]["'])$/u;
+
+export function completion(ask) {
+  let wasAskedFor = false;
+
   async function suggest(context) {
-    if (!context.explicit && !context.matchBefore(/(?:[\p{L}\p{N}_.{]|[[(]["'])$/u)) return null;
+    if (context.state.readOnly || (!context.explicit && !context.matchBefore(STARTS_A_NAME))) return null;
     const formula = context.state.doc.toString();
     const controller = new AbortController();
     context.addEventListener("abort", () => controller.abort(), { onDocChange: true });
-    const body = { formula, offset: toCodePoints(formula, context.pos), ...declared() };
-    try {
-      const { suggestions } = await request("v1/complete", { body, signal: controller.signal });
-      const options = suggestions.map((each) => option(each, formula));
-      // A name that is typed out needs no list, which would only hide the messages and take the Enter key.
-      if (!options.length || (!context.explicit && options.length === 1 && options[0].isTyped)) return null;
-      // The spans fit this text alone, so an edit drops the list until the next reply.
-      return { from: Math.min(context.pos, options[0].from), options, filter: false, map: () => null };
-    } catch (error) {
-      if (error instanceof Failure || controller.signal.aborted) return null; // The check shows what is wrong.
-      throw error;
-    }
+    const body = { formula, offset: toCodePoints(formula, context.pos) };
+    const answer = await ask("complete", body, controller.signal).catch(() => null); // The check shows what is wrong.
+    const options = (answer?.suggestions ?? []).map((each) => option(each, formula));
+    // A name that is typed out needs no list, which would only hide the messages.
+    if (!options.length || (!context.explicit && options.length === 1 && options[0].isTyped)) return null;
+    options[0].isForTab = !options.some((each) => each.isTyped);
+    // The spans fit this text alone, so an edit drops the list until the next reply.
+    return { from: Math.min(context.pos, options[0].from), options, filter: false, map: () => null };
   }
-  return autocompletion({ override: [suggest], icons: false, optionClass: (each) => `suggested-${each.type}` });
+
+  // Enter takes only what the user has chosen: with the arrows, or by asking for the list.
+  const chooseWhenAsked = EditorView.updateListener.of(({ view, state, docChanged, selectionSet }) => {
+    if (docChanged || selectionSet) wasAskedFor = false;
+    if (!wasAskedFor || !currentCompletions(state).length) return;
+    wasAskedFor = false;
+    view.dispatch({ effects: setSelectedCompletion(0) });
+  });
+  const noteAsking = EditorView.domEventObservers({
+    keydown: ({ ctrlKey, key }) => (wasAskedFor = ctrlKey && key === " "),
+  });
+
+  return [
+    autocompletion({
+      override: [suggest],
+      icons: false,
+      selectOnOpen: false,
+      interactionDelay: 0,
+      optionClass: (each) => `suggested-${each.type}${each.isForTab ? " for-tab" : ""}`,
+    }),
+    chooseWhenAsked,
+    noteAsking,
+    keymap.of([{ key: "Tab", run: finishName }]),
+  ];
+}
+
+/** As in a spreadsheet, Tab finishes a name. If there is none to finish, it leaves the box. */
+function finishName(view) {
+  if (!selectedCompletion(view.state) && currentCompletions(view.state)[0]?.isForTab) {
+    view.dispatch({ effects: setSelectedCompletion(0) });
+  }
+  return acceptCompletion(view);
 }
 
 function option({ label, kind, insert, span, detail, doc }, formula) {

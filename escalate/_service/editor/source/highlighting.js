@@ -1,8 +1,6 @@
 // Colours for both syntaxes. Only the server decides what is valid.
-import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import { HighlightStyle, language, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { tags } from "@lezer/highlight";
-
-export const isSheet = (source) => source.trimStart().startsWith("=");
 
 const KEYWORDS = new Set(
   `and as assert break class continue def del elif else except finally for from global if import in is lambda
@@ -37,15 +35,15 @@ function pythonToken(stream, state) {
 }
 
 function sheetToken(stream, state) {
-  if ((state.quote = stream.eat('"'))) return restOfText(stream, state);
+  if ((state.quote = stream.eat(/["']/))) return restOfText(stream, state);
   if (stream.match(SHEET_ARRAY)) return "punctuation";
-  if (stream.match(/^\{[^}]*\}?/)) return "propertyName";
+  if (stream.match(/^(?:\{[^}]*\}?|\[@(?:\[[^\]]*\]|[^\]])*\]?)/)) return "propertyName";
   if (stream.match(/^(?:#[A-Z/0]+[!?]?|(?:true|false)\b)/i)) return "atom";
   if (stream.match(SHEET_NAME)) return nameOrCall(stream);
 }
 
-const formulas = StreamLanguage.define({
-  startState: () => ({ isSheet: null, quote: null }),
+const parser = (isSheet) => ({
+  startState: () => ({ isSheet, quote: null }),
   token(stream, state) {
     if (state.quote) return restOfText(stream, state);
     if (stream.eatSpace()) return null;
@@ -65,4 +63,10 @@ const style = HighlightStyle.define([
   { tag: tags.function(tags.variableName), class: "token-function" },
 ]);
 
-export const highlighting = [formulas, syntaxHighlighting(style)];
+const BY_SIGN = StreamLanguage.define(parser(null));
+const ALWAYS_SHEET = StreamLanguage.define(parser(true));
+const colours = syntaxHighlighting(style);
+
+export const highlighting = (isAlwaysSheet) => [isAlwaysSheet ? ALWAYS_SHEET : BY_SIGN, colours];
+
+export const isSheet = (state) => state.facet(language) === ALWAYS_SHEET || /^\s*=/.test(state.doc.toString());

@@ -2,8 +2,10 @@
 
 export const toCodePoints = (text, units) => [...text.slice(0, units)].length;
 
-export function toRange(text, span) {
-  const characters = [...text];
-  const units = (points) => characters.slice(0, points).join("").length;
-  return { from: units(span.start), to: units(span.end) };
+function toUnits(text, points) {
+  let units = 0;
+  for (; points > 0 && units < text.length; points--) units += text.codePointAt(units) > 0xffff ? 2 : 1;
+  return units;
 }
+
+export const toRange = (text, span) => ({ from: toUnits(text, span.start), to: toUnits(text, span.end) });

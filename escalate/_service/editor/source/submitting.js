@@ -1,0 +1,75 @@
+// Holds a form's submission until its formulas are checked, and then repeats it.
+//
+// An unchecked formula is invalid, and an invalid form fires no `submit` to hold. So for that time the form gets
+// `novalidate`. The repeated submission is without it, and the browser validates every control as usual.
+
+const gates = new WeakMap();
+
+export function gateOf(form) {
+  if (!gates.has(form)) gates.set(form, new Gate(form));
+  return gates.get(form);
+}
+
+class Gate {
+  #form;
+  /** Each editor whose formula is not known to be good or bad, and whether its check is under way. */
+  #unchecked = new Map();
+  #held = null;
+  #listening = null;
+
+  constructor(form) {
+    this.#form = form;
+  }
+
+  waitFor(editor, isChecking) {
+    this.#unchecked.set(editor, isChecking);
+    this.#update();
+  }
+
+  forget(editor) {
+    if (this.#unchecked.delete(editor)) this.#update();
+  }
+
+  /** The browser then submits the form, or says why not. */
+  release() {
+    if (!this.#held) return;
+    const { submitter } = this.#held;
+    this.#held = null;
+    setTimeout(() => {
+      this.#open();
+      if (this.#form.isConnected) this.#form.requestSubmit(submitter?.form === this.#form ? submitter : undefined);
+      this.#update();
+    });
+  }
+
+  #update() {
+    if (this.#unchecked.size) this.#close();
+    else this.#open();
+    if (![...this.#unchecked.values()].includes(true)) this.release();
+  }
+
+  #close() {
+    if (this.#listening || this.#form.noValidate) return; // A form that is not validated need not wait.
+    const { signal } = (this.#listening = new AbortController());
+    const root = this.#form.getRootNode();
+    // From the top, so that none of the page's listeners sees a submission that may never happen.
+    (root.defaultView ?? root).addEventListener("submit", (event) => this.#hold(event), { capture: true, signal });
+    this.#form.noValidate = true;
+  }
+
+  #open() {
+    if (!this.#listening) return;
+    this.#listening.abort();
+    this.#listening = null;
+    this.#form.noValidate = false;
+  }
+
+  #hold(event) {
+    if (event.target !== this.#form || event.submitter?.formNoValidate) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    if (this.#held) return; // A second click must not send it twice, nor start the wait again.
+    this.#held = { submitter: event.submitter };
+    for (const editor of [...this.#unchecked.keys()]) editor.check();
+  }
+}
