@@ -3,16 +3,18 @@
 import json
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from starlette.responses import Response
 
 from escalate._engine import Engine
 from escalate._json.documents import function_document, signature_document, suggestion_document
-from escalate._service.bodies import invalid
+from escalate._service.bodies import invalid, whole
 from escalate._service.settings import Settings
 from exprlang import Environment, LimitExceeded
 
-Offset = Annotated[int, Field(ge=0, description="The cursor, in code points from 0.", examples=[3])]
+Offset = Annotated[
+    int, Field(ge=0, description="The cursor, in code points from 0.", examples=[3]), BeforeValidator(whole)
+]
 
 
 def suggestions(evaluator: Environment | Engine, formula: str, offset: int) -> object:

@@ -3,16 +3,22 @@
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import from_json
 
 from escalate._service.errors import RequestError
 from exprlang._bridge.json import codec
 from exprlang._bridge.quoting import did_you_mean, shorten
 
-Count = Annotated[int, Field(gt=0)]
+
+def whole(value: object) -> object:
+    """To JSON Schema, 3.0 is an integer."""
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+Count = Annotated[int, Field(gt=0), BeforeValidator(whole)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-GuestBytes = Annotated[int, Field(ge=1024 * 1024)]
+GuestBytes = Annotated[int, Field(ge=1024 * 1024), BeforeValidator(whole)]
 
 # Anchored, so that the scan stops at the first container too many.
 _UP_TO_A_CONTAINER = rb'(?:[^"\[{]++|"(?:[^"\\]++|\\.)*+")*+[\[{]'

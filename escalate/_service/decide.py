@@ -24,7 +24,10 @@ router = APIRouter()
 class DecideRequest(Body):
     row: dict[str, Any] = Field(description=f"The fields. {TAGS}", examples=[{"amount": 120, "category": "hotel"}])
     now: str | None = Field(
-        None, description="In place of the clock, as to repeat a decision.", examples=[_EXAMPLE_TIME]
+        None,
+        description="In place of the clock, as to repeat a decision.",
+        examples=[_EXAMPLE_TIME],
+        json_schema_extra={"format": "date-time"},
     )
 
     @classmethod

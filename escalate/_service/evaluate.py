@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from escalate._json.tagged import to_json
 from escalate._sandboxes.protocol import ISOLATION_HEADER
@@ -19,8 +19,15 @@ from exprlang import FormulaError, LimitExceeded
 
 router = APIRouter()
 
+_BOTH: dict[str, Any] = {
+    "required": ["row", "rows"],
+    "properties": {"row": {"type": "object"}, "rows": {"type": "array"}},
+}
+
 
 class EvaluateRequest(FormulaRequest):
+    model_config = ConfigDict(json_schema_extra={"not": _BOTH})
+
     row: Row = None
     rows: Annotated[list[dict[str, Any]], Field(fail_fast=True)] | None = Field(None, description="Instead of `row`.")
     returns: Returns = None

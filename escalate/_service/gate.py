@@ -34,9 +34,9 @@ class Gate:
     async def _admit(self, request: Request, send: Send) -> None:
         settings = self._settings
         cap = settings.max_job_bytes if request.scope["path"] == "/v1/jobs" else settings.max_body_bytes
-        if int(request.headers.get("Content-Length", 0)) > cap:
+        if (length := int(request.headers.get("Content-Length", 0))) > cap:
             raise _too_large(cap)
-        if request.method == "POST":
+        if length or "Transfer-Encoding" in request.headers:
             _check_content(request.headers)
         if self._admitted >= settings.max_requests:
             raise SandboxBusy(f"the server already has {settings.max_requests:,} requests in hand")

@@ -17,7 +17,7 @@ from escalate._sandboxes.protocol import (
     VERSION,
     VERSION_HEADER,
 )
-from escalate._service.bodies import Body, Count, GuestBytes, Seconds, invalid, parse
+from escalate._service.bodies import Body, Count, GuestBytes, Seconds, invalid, parse, whole
 from escalate._service.desk import Desk
 from escalate._service.errors import RequestError
 from escalate._service.service import TheService
@@ -33,6 +33,7 @@ _MOST_OPTIONAL = wire.BATCH_BYTES // 16  # In characters, which an escape may ma
 _MOST_MODULES = 100
 _MOST_NAMED = 50_000
 
+_Line = Annotated[str, Field(examples=['{"name":"ada"}'], json_schema_extra={"pattern": r"^\{[^\r\n]*$"})]
 _Pair = Annotated[list[str], Field(min_length=2, max_length=2)]
 
 
@@ -55,7 +56,11 @@ class JobRequest(_JobPart):
 
     version: Count = Field(description=f"Of the protocol. This worker knows up to {VERSION}.", examples=[VERSION])
     source: str
-    now: dict[str, Any] = Field(description="A tagged `$datetime` with a time zone.")
+    now: dict[str, Any] = Field(
+        description="A tagged `$datetime` with a time zone.",
+        examples=[{"$datetime": ["2026-01-05T09:30:00", 0, "UTC"]}],
+        json_schema_extra={"required": ["$datetime"]},
+    )
     missing_is_none: bool
     decimal: bool = False
     dots: bool = False
@@ -66,7 +71,7 @@ class JobRequest(_JobPart):
     modules: Annotated[list[str], Field(max_length=_MOST_MODULES, fail_fast=True)] = Field(
         [], description="The installed packages that the source may import. The worker must offer each."
     )
-    constants: Annotated[list[str], Field(max_length=_MOST_NAMED, fail_fast=True)] = Field(
+    constants: Annotated[list[_Line], Field(max_length=_MOST_NAMED, fail_fast=True)] = Field(
         [], description="Each is one line of tagged JSON that holds an object: a constant's name and its value."
     )
     formulas: Annotated[list[_Pair], Field(max_length=_MOST_NAMED, fail_fast=True)] = Field(
@@ -76,7 +81,7 @@ class JobRequest(_JobPart):
     cpu_seconds: Seconds
     memory_bytes: GuestBytes
     timeout: Seconds
-    rows: Annotated[list[str], Field(min_length=1, max_length=wire.BATCH_ROWS, fail_fast=True)] = Field(
+    rows: Annotated[list[_Line], Field(min_length=1, max_length=wire.BATCH_ROWS, fail_fast=True)] = Field(
         description="Each is one line of tagged JSON that holds an object."
     )
 
@@ -111,7 +116,7 @@ async def jobs(request: Request, service: TheService) -> Response:
 def _read_job(desk: Desk, body: bytes) -> tuple[int, wire.Job]:
     tree, settings = parse(body), desk.settings
     # First, since the rest of a later version's job may have any form.
-    if isinstance(tree, dict) and type(version := tree.get("version")) is int and version > VERSION:
+    if isinstance(tree, dict) and isinstance(version := whole(tree.get("version")), int) and version > VERSION:
         raise _too_new(f"the job is of version {shorten(str(version))}, but this worker knows only up to {VERSION}")
     asked = JobRequest.of(tree)
     if lacking := sorted(set(asked.modules) - set(settings.modules)):
