@@ -90,8 +90,8 @@ class Job:
         self.failures = [self.rows.failures]
         self._watch = AggregateWatch()
 
-    def prepare(self, also_read: Iterable[str], later: Iterable[Named] = (), *, writes_cells: bool) -> None:
-        """Check the whole table, type the columns that will be read, and find the totals.
+    def prepare(self, also_read: Iterable[str], later: Iterable[Named] = (), *, writes_cells: bool) -> int:
+        """Check the whole table, type the columns that will be read, and find the totals. Gives its count of rows.
 
         `later` has the formulas that follow those of the rows.
         """
@@ -106,6 +106,7 @@ class Job:
         self.rows.look_ahead(self._read, has_slabs=self.table.source.has_slabs)
         if count := len(self.rows.left_out):
             self._listener.note(f"the totals leave out {count:,} row{'s' * (count > 1)} with a stray cell")
+        return self._survey.rows
 
     def spellings(self) -> dict[str, Mapping[bool, str]]:
         """How each column writes true and false. A format with types has its own way for those two words."""

@@ -12,8 +12,8 @@ _DROP = """([name, bytes]) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
     for (const type of ["dragover", "drop"])
-        document.querySelector(".cm-content").dispatchEvent(
-            new DragEvent(type, {dataTransfer, bubbles: true, cancelable: true}));
+        document.querySelector("exprlang-editor").shadowRoot.querySelector(".cm-content").dispatchEvent(
+            new DragEvent(type, {dataTransfer, bubbles: true, cancelable: true, composed: true}));
 }"""
 
 
@@ -35,18 +35,68 @@ class Playground:
         page.on("console", lambda line: line.type in ("error", "warning") and self.complaints.append(line.text))
         page.on("pageerror", lambda error: self.complaints.append(str(error)))
         page.on("request", lambda request: self.requests.append(request.url))
-        self.box = page.get_by_role("textbox", name="Formula")
+        self.box = self.box_of("result")
         self.results = page.locator("td.result")
-        self.tier, self.problems, self.notes = map(page.locator, ("#tier", "#problems", "#notes"))
+        self.tier, self.notes, self.notice, self.refusal = map(page.locator, ("#tier", "#notes", "#notice", "#refusal"))
+        self.formulas = page.get_by_role("region", name="Formulas")
+        self.problems = self.formulas.locator(".messages > .message")
         self.explanation = page.get_by_role("region", name="Explanation")
+        self.caption = page.locator("#table-name")
         page.goto(url)
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
 
-    def write(self, formula):
-        self.box.press("ControlOrMeta+a")
+    def box_of(self, name):
+        return self.page.get_by_role("textbox", name=f"Formula of {name}", exact=True)
+
+    def written(self):
+        """Each name, with its formula."""
+        script = "all => all.map(each => [each.querySelector('input').value, each.children[1].value])"
+        return dict(self.page.locator(".line").evaluate_all(script))
+
+    def write(self, formula, name="result"):
+        self.box_of(name).press("ControlOrMeta+a")
         self.page.keyboard.insert_text(formula)
+
+    def add(self, kind, name, formula):
+        self.button(f"Add {kind}").click()
+        self.rename(self.page.locator(".line").last, name)
+        self.write(formula, name)
+
+    def rename(self, line, name):
+        line.locator("input").fill(name)
+        line.locator("input").press("Enter")
+
+    def line(self, kind, name):
+        return self.page.get_by_role("group", name=f"{kind} {name}", exact=True)
+
+    def set_option(self, label, value):
+        self.page.locator("#reading").evaluate("each => each.open = true")
+        control = self.page.get_by_label(label)
+        if value is True:
+            control.check()
+        elif control.evaluate("each => each.tagName") == "SELECT":
+            control.select_option(value)
+        else:
+            control.fill(value)
+            control.blur()
+
+    def press_paste(self, text):
+        """Ctrl-V outside any input."""
+        self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+        self.page.get_by_role("heading", name="Rows").click()
+        self.page.keyboard.press("ControlOrMeta+v")
+
+    def download(self, label, folder):
+        with self.page.expect_download() as coming:
+            self.button(label).click()
+        coming.value.save_as(path := folder / coming.value.suggested_filename)
+        return path
+
+    def expect_refusals(self, *statuses):
+        """The console has a line for each answer that is not a success."""
+        self.complaints = [each for each in self.complaints if not any(f"status of {n}" in each for n in statuses)]
 
     def paste(self, text):
         self.button("Paste table").click()

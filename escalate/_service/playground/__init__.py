@@ -1,4 +1,4 @@
-"""The playground at `/`. `make playground` builds static/app.js and static/app.css from source/."""
+"""The playground at `/`. Its page is the plain modules in static/, which need no build."""
 
 from escalate._service.playground.routes import router
 

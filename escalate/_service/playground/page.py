@@ -1,26 +1,26 @@
 """The page and its files. They hold no data, so they need no token."""
 
 import hashlib
-import secrets
 from functools import cache
 from importlib.resources import files
+from pathlib import PurePath
 from string import Template
 
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, Response
 
-_TYPES = {
-    "app.js": "text/javascript",
-    "app.css": "text/css",
-    "icon.svg": "image/svg+xml",
-    "orders.json": "application/json",
-    "licences.txt": "text/plain",
-}
+from escalate._service.playground.uploads import most_file_bytes
+from escalate._service.playground.work import MOST_FORMULAS
+from escalate._service.settings import Settings
+
+_STATIC = files(__package__) / "static"
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".json": "application/json"}
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self'; connect-src 'self'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 _HEADERS = {
+    "Cache-Control": "no-cache",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Permissions-Policy": "camera=(), geolocation=(), microphone=()",
     "Referrer-Policy": "no-referrer",
@@ -29,28 +29,30 @@ _HEADERS = {
 }
 
 
-def page(*, has_token: bool, decimal: bool, most_bytes: int) -> Response:
-    nonce = secrets.token_urlsafe(18)  # For the one style element that CodeMirror writes.
-    html = Template(_read("index.html").decode()).substitute(
-        nonce=nonce, version=_version(), has_token=int(has_token), decimal=int(decimal), most_bytes=most_bytes
+def page(settings: Settings) -> Response:
+    html = Template((_STATIC / "index.html").read_text("utf-8")).substitute(
+        has_token=int(settings.token is not None),
+        decimal=int(settings.decimal),
+        dots=int(settings.dots),
+        most_formulas=MOST_FORMULAS,
+        most_bytes=most_file_bytes(settings),
     )
-    own = {"Content-Security-Policy": _POLICY.format(nonce=nonce), "Cache-Control": "no-store"}
-    return HTMLResponse(html, headers=_HEADERS | own)
+    return HTMLResponse(html, headers=_HEADERS | {"Content-Security-Policy": _POLICY})
 
 
-def asset(name: str, version: str | None) -> Response:
-    if name not in _TYPES:
+def asset(name: str, known_tags: str) -> Response:
+    if name not in _assets():
         raise HTTPException(404)
-    caching = "max-age=31536000, immutable" if version == _version() else "no-cache"
-    own = {"Content-Security-Policy": "default-src 'none'", "Cache-Control": caching}
-    return Response(_read(name), headers=_HEADERS | own, media_type=_TYPES[name])
+    content = _assets()[name]
+    tag = f'"{hashlib.sha256(content).hexdigest()[:16]}"'
+    headers = _HEADERS | {"Content-Security-Policy": "default-src 'none'", "ETag": tag}
+    if tag in known_tags:
+        return Response(status_code=304, headers=headers)
+    return Response(content, headers=headers, media_type=_TYPES[PurePath(name).suffix])
 
 
 @cache
-def _read(name: str) -> bytes:
-    return (files("escalate._service.playground") / "static" / name).read_bytes()
-
-
-@cache
-def _version() -> str:
-    return hashlib.sha256(b"".join(map(_read, _TYPES))).hexdigest()[:12]
+def _assets() -> dict[str, bytes]:
+    styles = {f"styles/{each.name}": each for each in (_STATIC / "styles").iterdir()}
+    found = {each.name: each for each in _STATIC.iterdir()} | styles
+    return {name: each.read_bytes() for name, each in found.items() if PurePath(name).suffix in _TYPES}

@@ -1,11 +1,13 @@
-"""The JSON Schema that a table's values fit, from which the page's checks and completions take their types."""
+"""The JSON Schema that a table's values fit, from which the page's headings and suggestions take their types."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from types import NoneType
 from typing import Any
+
+from exprlang._bridge.values import Failed
 
 _DEEPEST = 6
 _MOST_KEYS = 200
@@ -25,7 +27,7 @@ _SCALARS: dict[type, dict[str, str]] = {
 
 def schema_of(values: Sequence[Any], depth: int = 0) -> dict[str, Any]:
     """Where the values show nothing, as in a blank column, anything is allowed."""
-    kinds = set(map(type, values))
+    kinds = set(map(type, values)) - {Failed}
     if depth > _DEEPEST or kinds <= {NoneType} or kinds - {list, dict, *_SCALARS}:
         return {}
     choices: list[dict[str, Any]] = [schema for kind, schema in _SCALARS.items() if kind in kinds]
@@ -45,8 +47,5 @@ def _record(records: Sequence[dict[str, Any]], depth: int) -> dict[str, Any]:
     if not by_key or len(by_key) > _MOST_KEYS:
         return {"type": "object"}
     properties = {key: schema_of(values, depth + 1) for key, values in by_key.items()}
-    return object_of(properties, [key for key, values in by_key.items() if len(values) == len(records)])
-
-
-def object_of(properties: dict[str, Any], required: Iterable[str]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
+    required = [key for key, values in by_key.items() if len(values) == len(records)]
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}

@@ -37,10 +37,12 @@ function askForToken() {
   return asking;
 }
 
-/** `verbatim` holds members that are JSON text already. Throws a `Failure`, or the signal's reason. */
-export async function request(path, { body, verbatim = {}, signal } = {}) {
-  const members = Object.entries(verbatim).map(([key, json]) => `,"${key}":${json}`);
-  const sent = body && `${JSON.stringify(body).slice(0, -1)}${members.join("")}}`;
+// The server refuses half of a surrogate pair, which a cut through an emoji can leave.
+const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
+
+/** Throws a `Failure`, or the signal's reason. */
+export async function request(path, body, signal) {
+  const sent = body && JSON.stringify(body, wellFormed);
   if (asking || (token === null && document.body.dataset.hasToken === "1")) await askForToken();
   for (;;) {
     const offered = token;
@@ -67,7 +69,7 @@ function read(response, text) {
   if (!response.ok || !reply) {
     throw new Failure(reply?.error ?? { message: `the server answered with status ${response.status}` });
   }
-  return { ...reply, milliseconds: Number(response.headers.get("Server-Timing")?.match(/dur=([\d.]+)/)?.[1]) };
+  return reply;
 }
 
 /** For a `catch`: shows a failure, unless a newer attempt has taken over. */

@@ -1,128 +1,200 @@
-// Ties the parts together: each edit is checked, then evaluated, then explained.
+// Ties the parts together: each edit is kept, then checked and run in one request, then explained.
 import { latest, report, request } from "./api.js";
-import { byId, element } from "./dom.js";
-import { Editor } from "./editor.js";
+import { button, byId, copies } from "./dom.js";
+import { offerDownloads } from "./downloads.js";
 import { EXAMPLES } from "./examples.js";
-import { showRemark, showSteps } from "./explanation.js";
+import { explain } from "./explanation.js";
+import { Formulas, MOST_FORMULAS } from "./formulas.js";
 import { Grid } from "./grid.js";
 import { Help } from "./help.js";
-import { isSheet } from "./highlighting.js";
+import { linkTo, takeLink } from "./link.js";
 import { Loader } from "./loading.js";
-import { showProblems, showProgress, showTier, showTiming } from "./status.js";
+import { showFailures, showNotes, showProblem, showProgress, showReply, showRunning } from "./status.js";
+import { forgetAll, keep, recall } from "./storage.js";
+import { Undo } from "./undo.js";
+import { isSheet } from "./values.js";
 
-const PAUSE_MILLISECONDS = 150;
+const PAUSE_MILLISECONDS = 100;
+const FIRST_WORK = {
+  formulas: [{ kind: "field", name: "result", formula: Object.values(EXAMPLES)[0] }],
+  decimal: document.body.dataset.decimal === "1",
+  dots: document.body.dataset.dots === "1",
+};
 
-const [nextRefresh, nextExplanation] = [latest(), latest()];
-let table = { rows: [] };
-let analysis = null; // This and the results are of the present text, or null.
-let results = null;
+const nextRun = latest();
+let results = null; // Of the present formulas and table, or null.
 let pause;
 
-const editor = new Editor({
-  source: Object.values(EXAMPLES)[0],
-  declared: () => ({ fields: table.fields }),
-  onChange() {
-    forget();
-    pause = setTimeout(refresh, PAUSE_MILLISECONDS);
-  },
-  onRun: () => refresh({ maySandbox: true }),
+const options = () => ({ decimal: byId("decimal").checked, dots: byId("dots").checked });
+const work = () => ({ formulas: formulas.written, ...options() });
+const asked = () => ({
+  table: loader.table.upload,
+  formulas: formulas.filled.map((line) => line.written),
+  ...options(),
 });
-const help = new Help(editor);
-const grid = new Grid(({ reveal }) =>
-  explain().then(() => reveal && byId("steps").scrollIntoView({ block: "nearest" })),
-);
-const loader = new Loader((loaded) => {
-  table = loaded;
-  byId("examples").hidden = !table.isSample;
-  grid.show(table);
-  refresh();
+const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+
+const formulas = new Formulas({
+  options,
+  columns: () => loader.description?.columns ?? [],
+  onEdit: edited,
+  onRun: () => run({ sandbox: true }),
+  onChoose: followChosen,
+  onRemove: (written, at) =>
+    undo.add(`The ${written.kind} \`${written.name}\` is removed.`, { removed: { written, at } }),
+});
+const help = new Help((text) => {
+  (formulas.chosen ?? formulas.field).editor.insert(text);
+  formulas.chosen.analysis = null;
+  edited();
+});
+const grid = new Grid(async ({ field, reveal }) => {
+  if (field) formulas.choose(field);
+  await explainChosen();
+  if (reveal) byId("steps").scrollIntoView({ block: "nearest" });
+});
+const loader = new Loader((aside) => {
+  const { table, description } = loader;
+  if (aside) undo.add(`${table.upload.name} has replaced ${aside.upload.name}.`, { table: aside });
+  const isSample = table.origin === "sample" && same(table.upload.options, {});
+  if (!keep("table", isSample ? null : table) && !isSample) {
+    undo.tell({ severity: "warning", message: "the browser will not keep this table, so a reload loses it" });
+  }
+  byId("examples").hidden = table.origin !== "sample";
+  grid.show(description);
+  run();
+});
+const undo = new Undo(({ table, removed, work }) => {
+  if (removed) formulas.insert(removed.written, removed.at).editor.focus();
+  if (work) setWork(work);
+  edited();
+  if (table) loader.restore(table);
 });
 
-const asked = () => ({ formula: editor.source, fields: table.fields, decimal: byId("decimal").checked });
+function setWork({ formulas: written, decimal, dots }) {
+  [byId("decimal").checked, byId("dots").checked] = [decimal, dots];
+  formulas.replace(written);
+}
 
-/** Drops what is known or under way for the text as it was. Hanging up also ends a running guest. */
-function forget() {
+function edited({ isTyping = false } = {}) {
+  keep("work", work());
+  interrupt();
+  pause = setTimeout(run, isTyping ? PAUSE_MILLISECONDS : 0);
+}
+
+/** Drops what is known or under way. Hanging up ends the server's work, and a running guest. */
+function interrupt() {
   clearTimeout(pause);
-  analysis = results = null;
+  results = null;
   grid.fade();
-  nextExplanation();
-  return nextRefresh();
+  return nextRun();
 }
 
-async function refresh({ maySandbox = false } = {}) {
-  const signal = forget();
-  byId("syntax").textContent = isSheet(editor.source) ? "Spreadsheet syntax" : "Python syntax";
-  help.follow(isSheet(editor.source));
+async function run({ sandbox = false } = {}) {
+  const signal = interrupt();
+  if (!loader.table) return;
+  const lines = formulas.filled;
+  showRunning({ isAsked: sandbox });
   try {
-    analysis = editor.source.trim() ? await request("v1/check", { body: asked(), signal }) : null;
-    showAnalysis();
-    if (analysis?.ok && (analysis.tier === "fast" || maySandbox)) await evaluate(signal);
-    else showProgress(analysis?.ok ? "not run yet" : "");
+    const reply = await request("v1/playground/run", { ...asked(), sandbox }, signal);
+    results = reply.results ?? null;
+    if (results) formulas.learn(results);
+    showReply(reply, loader.description.count);
+    showNotes(results || reply.notes.length ? reply.notes : loader.description.notes);
+    showLines(lines, reply);
+    showResults();
   } catch (error) {
-    report(error, signal, (failure) => {
-      if (!analysis) showAnalysis();
-      showProblems([failure, ...(analysis?.diagnostics ?? [])], editor);
-      showProgress("");
-    });
-  }
-  if (signal.aborted) return;
-  grid.showResults(results, isSheet(editor.source));
-  await explain();
-}
-
-function showAnalysis() {
-  editor.underline(analysis?.diagnostics ?? []);
-  showProblems(analysis?.diagnostics ?? [], editor);
-  showTier(analysis && (analysis.ok ? analysis.tier : "invalid"), analysis?.ok && analysis.type);
-}
-
-/** A cell that could not be read fails its row, if the formula reads that column. */
-function strayIn(row) {
-  const stray = row.strays.find((each) => analysis.fields.includes(each.column));
-  const hint = "correct the cell, or list the column under `--text` in the reading options";
-  return stray && { error: { message: stray.message, hint } };
-}
-
-async function evaluate(signal) {
-  if (analysis.tier !== "fast") showProgress("running…");
-  const sound = table.rows.filter((row) => !strayIn(row));
-  const verbatim = { rows: `[${sound.map((row) => row.json).join(",")}]` };
-  const reply = await request("v1/playground/evaluate", { body: asked(), verbatim, signal });
-  results = table.rows.map((row) => strayIn(row) ?? reply.results.shift());
-  showTiming(results, reply.milliseconds);
-}
-
-async function explain() {
-  const signal = nextExplanation();
-  const row = table.rows[grid.chosen];
-  editor.point(null);
-  if (!row) return showRemark(row, "There is no row to explain.");
-  if (!analysis?.ok) return showRemark(row, "Once the formula is valid, each step and its value appear here.");
-  if (strayIn(row)) return showRemark(row, "", strayIn(row));
-  if (analysis.tier !== "fast") {
-    return showRemark(row, "A sandbox formula runs as a whole, so it has no steps to show.", results?.[grid.chosen]);
-  }
-  try {
-    const { explanation } = await request("v1/explain", { body: asked(), verbatim: { row: row.json }, signal });
-    showSteps(row, explanation, isSheet(editor.source), editor);
-  } catch (error) {
-    report(error, signal, (failure) => showRemark(row, "", { error: failure }));
+    report(error, signal, (failure) => giveUp("", failure));
   }
 }
 
-for (const [name, source] of Object.entries(EXAMPLES)) {
-  byId("examples").append(
-    element("button", { type: "button", title: source, onclick: () => editor.replace(source) }, name),
+function showLines(lines, { formulas: reports, stopped }) {
+  const at = reports.findIndex(({ label }) => stopped?.place?.startsWith(label));
+  const isElsewhere = stopped?.place && stopped.place !== reports[at]?.label;
+  const problem = isElsewhere
+    ? { ...stopped, message: `in ${stopped.place}: ${stopped.message}`, span: null }
+    : stopped;
+  showProblem(at < 0 && problem);
+  for (const line of formulas.lines) {
+    const total = line.kind === "total" && results?.totals.find(({ name }) => name === line.name)?.value;
+    line.show(reports[lines.indexOf(line)] ?? {}, line === lines[at] && problem, total);
+  }
+}
+
+function showResults() {
+  grid.showResults(
+    formulas.filled.filter(({ kind }) => kind === "field"),
+    results,
   );
+  showFailures(results);
+  followChosen();
 }
-byId("run").onclick = () => refresh({ maySandbox: true });
-byId("run").append(
-  element("kbd", { ariaHidden: "true" }, /Mac|iP/.test(navigator.platform) ? "⌘ Enter" : "Ctrl Enter"),
-);
-byId("decimal").checked = document.body.dataset.decimal === "1";
-byId("decimal").onchange = () => {
-  refresh();
-  loader.reload(); // Cells are read from their digits, not from floats.
+
+function giveUp(text, problem) {
+  const needsSandbox = formulas.filled.some(({ analysis }) => analysis?.tier === "sandbox");
+  showProgress(text, { offer: needsSandbox ? "Run in sandbox" : "Run again" });
+  showProblem(problem);
+  for (const line of formulas.lines) line.showTotal(null);
+  showResults();
+}
+
+function followChosen() {
+  const formula = formulas.chosen?.formula ?? "";
+  help.follow({ isSheet: isSheet(formula), isEmpty: !formula.trim() });
+  grid.pin(formulas.chosen);
+  explainChosen();
+}
+
+const explainChosen = () => explain(formulas.chosen, grid.chosen, results, options());
+
+function openLink() {
+  try {
+    const [linked, own] = [takeLink(MOST_FORMULAS), work()];
+    if (!linked || same(linked, own)) return;
+    if (!same(own, FIRST_WORK)) undo.add("The link's formulas have replaced yours.", { work: own });
+    setWork(linked);
+    edited();
+  } catch (error) {
+    report(error, null, (failure) => undo.tell(failure));
+  }
+}
+
+function forget() {
+  const before = { work: work(), table: loader.table ?? recall("table") };
+  interrupt();
+  byId("pasted").value = "";
+  setWork(FIRST_WORK);
+  undo.clear();
+  undo.add("Your work is forgotten. Until you leave the page, that can be undone.", before);
+  forgetAll();
+  loader.restore(null);
+}
+
+for (const [name, formula] of Object.entries(EXAMPLES)) {
+  const show = () => {
+    const line = formulas.field;
+    line.formula = formula;
+    formulas.choose(line);
+    edited();
+  };
+  byId("examples").append(button(name, show, { title: formula }));
+}
+byId("run").onclick = () => run({ sandbox: formulas.filled.some(({ analysis }) => analysis?.tier === "sandbox") });
+byId("stop").onclick = () => {
+  interrupt();
+  giveUp("stopped", null);
 };
-loader.reload();
+byId("decimal").onchange = byId("dots").onchange = () => edited();
+byId("forget").onclick = forget;
+byId("download").onclick = () => loader.table && offerDownloads(asked(), loader.table.origin);
+byId("share").onclick = () => {
+  byId("link").textContent = linkTo(work());
+  byId("share-dialog").showModal();
+};
+copies(byId("copy-link"), byId("link"));
+window.addEventListener("hashchange", openLink);
+
+setWork(recall("work") ?? FIRST_WORK);
+openLink();
+loader.restore(recall("table"));
 help.load();

@@ -1,8 +1,9 @@
-// The rows, and the result of each.
-import { byId, element } from "./dom.js";
-import { isNumber, shortened, written } from "./values.js";
+// The rows as the table has them, and beside them each field's result.
+import { button, byId, counted, element } from "./dom.js";
+import { isSheet, parse, shortened, written } from "./values.js";
 
 const LONGEST_CELL = 200;
+const MOST_PINNED = 4; // As many as grid.css has rules for.
 const TYPE_NAMES = { boolean: "true/false", string: "text", array: "list", object: "record" };
 const KEY_STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity };
 
@@ -13,61 +14,75 @@ function typeNames(schema) {
   return [...names].join(" or ") || "any";
 }
 
-const alignment = (schema) => (/^(integer|number|decimal)$/.test(typeNames(schema)) ? "number" : "");
+const alignment = (schema) => (schema && /^(integer|number|decimal)$/.test(typeNames(schema)) ? "number" : "");
 
-function content(className, text) {
-  const shown = shortened(text, LONGEST_CELL);
-  return element("div", { className: `cell ${className}`, title: text.length > 16 ? shown : "" }, shown);
+function content(className, text, whole = text) {
+  const title = text.length > 16 || whole !== text ? shortened(whole, LONGEST_CELL) : "";
+  return element("div", { className: `cell ${className}`, title }, shortened(text, LONGEST_CELL));
 }
 
-function valueCell(value, isSheet) {
+function resultCell(result, isSheet) {
+  if (result === undefined) return content("blank", "–");
+  const { error, start } = result;
+  if (error) return content("failed", error.code[0] === "#" ? error.code : error.message.replace(/`([^`]+)`/g, "“$1”"));
+  if (start !== undefined) return content("", start);
+  const value = parse(result);
   if (value === null) return content("blank", "blank");
   if (typeof value === "string") return value.trim() ? content("", value) : content("blank", written(value));
-  return content("", written(value, isSheet));
+  return content("", written(value, { isSheet }), written(value, { isSheet, isExact: true }));
+}
+
+function heading(name, schema, className) {
+  const type = element("small", {}, schema ? typeNames(schema) : "\xa0");
+  return element("th", { scope: "col", className: `${className} ${alignment(schema)}` }, content("", name), type);
 }
 
 export class Grid {
-  #lines = [];
-  #chosen = 0;
+  #table = { columns: [], rows: [], count: 0 };
+  /** The table's first rows, then the later ones that failed. Each has its `dom`. */
+  #rows = [];
+  #fields = [];
+  #field = null;
+  #chosen = null;
+  #onChoose;
 
+  /** `onChoose` gets the `field` whose result was chosen, if any, and whether to `reveal` the explanation. */
   constructor(onChoose) {
-    const table = byId("table");
-    table.onclick = ({ target }) => {
-      const at = this.#lines.indexOf(target.closest("tr"));
-      if (at < 0) return;
-      this.#choose(at);
-      onChoose({ reveal: true });
+    this.#onChoose = onChoose;
+    byId("table").onclick = ({ target }) => {
+      const row = this.#rows.find(({ dom }) => dom.contains(target));
+      if (!row) return;
+      this.#choose(row);
+      onChoose({ field: this.#fields[target.closest("td")?.cellIndex - row.cells.length - 1], reveal: true });
     };
-    table.onkeydown = (event) => {
+    byId("table").onkeydown = (event) => {
       if (!(event.key in KEY_STEPS)) return;
       event.preventDefault();
-      this.#choose(Math.max(0, Math.min(this.#lines.length - 1, this.#chosen + KEY_STEPS[event.key])));
-      this.#lines[this.#chosen].querySelector("button").focus();
-      onChoose({ reveal: false });
+      const at = this.#rows.indexOf(this.#chosen) + KEY_STEPS[event.key];
+      this.#choose(this.#rows[Math.max(0, Math.min(this.#rows.length - 1, at))]);
+      this.#chosen.dom.querySelector("button").focus();
+      onChoose({});
     };
+    byId("next-failed").onclick = () => this.#chooseNextFailed();
+    new ResizeObserver(() => this.pin(this.#field)).observe(byId("scroller"));
   }
 
   get chosen() {
     return this.#chosen;
   }
 
-  show({ columns, fields, rows }) {
-    const heading = (name) => {
-      const type = typeNames(fields.properties[name]);
-      const className = alignment(fields.properties[name]);
-      return element("th", { scope: "col", className }, content("", name), element("small", {}, type));
-    };
-    const alignments = columns.map((name) => alignment(fields.properties[name]));
-    this.#lines = rows.map((row) => line(row, columns, alignments));
-    const head = element(
-      "tr",
+  show(table) {
+    this.#table = table;
+    this.#rows = table.rows.map((row) => this.#made(row));
+    const body = element(
+      "tbody",
       {},
-      element("th", { scope: "col", className: "index" }, "Row"),
-      columns.map(heading),
-      element("th", { scope: "col", className: "result" }, "Result"),
+      this.#rows.map(({ dom }) => dom),
     );
-    byId("table").replaceChildren(element("thead", {}, head), element("tbody", {}, this.#lines));
-    this.#choose(0);
+    byId("table").replaceChildren(element("thead", {}), body);
+    byId("scroller").scrollTo(0, 0);
+    this.#choose(this.#rows[0] ?? null);
+    this.showResults(this.#fields, null);
   }
 
   /** The results on show belong to an earlier text. */
@@ -75,41 +90,93 @@ export class Grid {
     byId("table").ariaBusy = "true";
   }
 
-  showResults(results, isSheet) {
+  /** `fields` are the page's lines, in the order of the `results`, which may be null. */
+  showResults(fields, results) {
+    const { columns, rows, count } = this.#table;
+    this.#fields = fields;
     byId("table").ariaBusy = "false";
-    const values = (results ?? []).map((each) => each.value ?? null).filter((value) => value !== null);
-    byId("table").classList.toggle("gives-numbers", values.length > 0 && values.every(isNumber));
-    this.#lines.forEach((each, at) => {
-      const result = results?.[at];
-      if (!result) return each.lastChild.replaceChildren(content("blank", "–"));
-      const { error, value } = result;
-      const failure = error && (error.code?.startsWith("#") ? error.code : error.message.replace(/`([^`]+)`/g, "“$1”"));
-      each.lastChild.replaceChildren(error ? content("failed", failure) : valueCell(value, isSheet));
+    const read = new Map(results?.inputs.map(({ name, schema }) => [name, schema]));
+    const schemas = fields.map((_, at) => results?.fields[at].schema);
+    const head = element(
+      "tr",
+      {},
+      element("th", { scope: "col", className: "index" }, "Row"),
+      columns.map(({ name, schema }) => heading(name, read.get(name) ?? schema, "")),
+      fields.map(({ name }, at) => heading(name, schemas[at], "result")),
+    );
+    byId("table").tHead?.replaceChildren(head);
+    this.#showLater(results?.rows.slice(rows.length) ?? []);
+    const looks = fields.map(({ formula }, at) => [`result ${alignment(schemas[at])}`, isSheet(formula)]);
+    this.#rows.forEach((row, place) => {
+      const { fields: values = [], failed = false } = results?.rows[place] ?? {};
+      Object.assign(row, { values, failed });
+      row.dom.classList.toggle("has-failed", failed);
+      while (row.dom.cells.length > columns.length + 1) row.dom.lastChild.remove();
+      row.dom.append(
+        ...looks.map(([className, isSheet], at) => element("td", { className }, resultCell(values[at], isSheet))),
+      );
     });
+    const later = this.#rows.length - rows.length;
+    const shown = `The first ${counted(rows.length, "row")}${later ? `, and ${later} later that failed,` : ""} are on show.`;
+    const whole = `Totals, failures and downloads cover all ${count.toLocaleString("en")}.`;
+    Object.assign(byId("extent"), { hidden: rows.length === count, textContent: `${shown} ${whole}` });
+    this.pin(this.#field);
+  }
+
+  /** Keeps the results in sight beside a wide table: all if they fit, or else those of this field. */
+  pin(field) {
+    this.#field = field;
+    const table = byId("table");
+    const widths = [...table.querySelectorAll("th.result")].map((each) => each.getBoundingClientRect().width).reverse();
+    const sum = (count) => widths.slice(0, count).reduce((total, width) => total + width, 0);
+    const fits = widths.length <= MOST_PINNED && sum(Infinity) < 0.6 * byId("scroller").clientWidth;
+    for (let at = 1; at < MOST_PINNED; at++) table.style.setProperty(`--right-${at}`, `${fits ? sum(at) : 0}px`);
+    const place = this.#table.columns.length + 1 + Math.max(0, this.#fields.indexOf(field));
+    for (const cell of table.querySelectorAll(".result"))
+      cell.classList.toggle("pinned", fits || cell.cellIndex === place);
+  }
+
+  #showLater(later) {
+    for (const { dom } of this.#rows.splice(this.#table.rows.length)) dom.remove();
+    for (const row of later) {
+      this.#rows.push(this.#made(row));
+      byId("table").tBodies[0].append(this.#rows.at(-1).dom);
+    }
+    if (later.length) this.#rows.at(-later.length).dom.classList.add("after-gap");
+    this.#choose(this.#rows.find(({ number }) => number === this.#chosen?.number) ?? this.#rows[0] ?? null);
+  }
+
+  #made({ number, cells }) {
+    const { columns } = this.#table;
+    const cell = (text, at) =>
+      element("td", { className: alignment(columns[at].schema) }, text ? content("", text) : content("blank", "blank"));
+    const chooser = button(`${number}`, null, { tabIndex: -1, ariaLabel: `Explain row ${number}` });
+    const index = element("th", { scope: "row", className: "index" }, chooser);
+    return { number, cells, columns, dom: element("tr", {}, index, cells.map(cell)) };
+  }
+
+  #chooseNextFailed() {
+    const failed = this.#rows.filter((row) => row.failed);
+    const isNext = (row) => row.number > this.#chosen.number || (row === this.#chosen && !row.wasVisited);
+    const row = failed.find(isNext) ?? failed[0];
+    row.wasVisited = true;
+    this.#choose(row);
+    const scroller = byId("scroller");
+    scroller.scrollTop = row.dom.offsetTop - scroller.clientHeight / 2;
+    row.dom.firstChild.scrollIntoView({ block: "nearest" });
+    const failing = this.#fields.filter((_, at) => row.values[at].error);
+    this.#onChoose({ field: failing.includes(this.#field) ? this.#field : failing[0] });
   }
 
   /** Only the chosen row is a Tab stop; the arrow keys reach the others. */
-  #choose(at) {
-    for (const index of [this.#chosen, at]) {
-      const each = this.#lines[index];
-      if (!each) continue;
-      each.classList.toggle("chosen", index === at);
-      Object.assign(each.querySelector("button"), { tabIndex: index === at ? 0 : -1, ariaCurrent: `${index === at}` });
+  #choose(chosen) {
+    for (const row of [this.#chosen, chosen].filter(Boolean)) {
+      row.dom.classList.toggle("chosen", row === chosen);
+      Object.assign(row.dom.querySelector("button"), {
+        tabIndex: row === chosen ? 0 : -1,
+        ariaCurrent: `${row === chosen}`,
+      });
     }
-    this.#chosen = at;
+    this.#chosen = chosen;
   }
-}
-
-function line({ number, values, strays }, columns, alignments) {
-  const cell = (name, at) => {
-    const stray = strays.find((each) => each.column === name);
-    return element(
-      "td",
-      { className: alignments[at] },
-      stray ? content("failed", stray.text) : valueCell(values.get(name)),
-    );
-  };
-  const button = element("button", { type: "button", tabIndex: -1, ariaLabel: `Explain row ${number}` }, `${number}`);
-  const index = element("th", { scope: "row", className: "index" }, button);
-  return element("tr", {}, index, columns.map(cell), element("td", { className: "result" }));
 }

@@ -1,61 +1,62 @@
 // Takes a table from the sample, a file or the clipboard. The server reads it, with the command line's readers.
 import { Failure, latest, report, request } from "./api.js";
-import { byId, counted, message } from "./dom.js";
-import { entries, parse } from "./values.js";
+import { toBase64 } from "./bytes.js";
+import { byId, counted } from "./dom.js";
+import { chosenOptions, messageOnReading, showOptions } from "./options.js";
 
-const SAMPLE = { name: "Sample orders" };
 const MOST_BYTES = Number(document.body.dataset.mostBytes);
 
+/**
+ * A table is its `upload`, which is a name, content and reading options, and its `origin`: "sample", "paste" or "file".
+ */
 export class Loader {
+  table = null;
+  /** The server's, of that table. */
+  description = null;
   #attempt = latest();
   #onLoad;
-  /** The reading options apply to the last file offered, even if it could not be read. */
-  #offered = SAMPLE;
-  #shown = SAMPLE;
-  #caption = "";
+  /** The reading options apply to the last table offered, even if it could not be read. */
+  #offered = null;
 
+  /** `onLoad` gets the table that the user has put aside for this one, if any. */
   constructor(onLoad) {
     this.#onLoad = onLoad;
     byId("sample").onclick = () => {
       byId("paste").focus(); // This button is about to go.
-      this.#offer(SAMPLE);
+      this.#read(sample);
     };
-    byId("options").onchange = () => this.#read(this.#offered);
+    byId("options").onchange = () => {
+      if (this.#offered) this.#read(() => withOptions(this.#offered, chosenOptions()));
+    };
     byId("open").onclick = () => byId("file").click();
     byId("file").onchange = ({ target }) => {
-      if (target.files.length) this.#offer(target.files[0]);
+      const [file] = target.files;
+      if (file) this.#read(() => tableOf(file, "file"));
       target.value = "";
     };
     this.#acceptPastes();
     this.#acceptDrops();
   }
 
-  reload() {
-    return this.#read(this.#shown);
-  }
-
-  #offer(file) {
-    byId("options").reset();
-    this.#offered = file;
-    Object.assign(byId("reading"), { hidden: file === SAMPLE, open: false });
-    this.#read(file);
+  /** One that was on show before, or else the sample. */
+  restore(table) {
+    return this.#read(table ? () => table : sample, { isRestored: true });
   }
 
   #acceptPastes() {
-    const offerText = (text) => this.#offer(new File([text], "Pasted table"));
     byId("paste").onclick = () => {
       byId("paste-dialog").showModal();
       byId("pasted").select();
     };
     byId("paste-dialog").onsubmit = ({ submitter }) => {
-      if (submitter.value === "load") offerText(byId("pasted").value);
+      if (submitter.value === "load") this.#read(() => pasted(byId("pasted").value));
     };
     document.addEventListener("paste", ({ clipboardData }) => {
-      if (document.activeElement.closest("dialog, #editor, input:not([type=checkbox])")) return;
+      if (document.activeElement.closest("dialog, exprlang-editor, textarea, input:not([type=checkbox])")) return;
       // A spreadsheet also copies a picture of the cells, so text comes first.
-      const text = clipboardData.getData("text/plain");
-      if (text.trim()) offerText(text);
-      else if (clipboardData.files.length) this.#offer(clipboardData.files[0]);
+      const [text, [file]] = [clipboardData.getData("text/plain"), clipboardData.files];
+      if (text.trim()) this.#read(() => pasted(requireRows(text)));
+      else if (file) this.#read(() => tableOf(file, "file"));
     });
   }
 
@@ -66,54 +67,78 @@ export class Loader {
         event.preventDefault();
         event.stopPropagation(); // The editor would take the file for a formula.
         byId("drop").hidden = type !== "dragover";
-        if (type === "drop" && event.dataTransfer.files.length) this.#offer(event.dataTransfer.files[0]);
+        const [file] = event.dataTransfer.files;
+        if (type === "drop" && file) this.#read(() => tableOf(file, "file"));
       };
       window.addEventListener(type, handle, { capture: true });
     }
   }
 
-  async #read(file) {
+  /** If it cannot be read, the table on show stays. */
+  async #read(fetchTable, { isRestored = false } = {}) {
     const signal = this.#attempt();
-    byId("table-name").textContent = `Reading ${file.name}…`;
+    let refusals = [];
     try {
-      const options = file === SAMPLE ? {} : chosenOptions();
-      const body = { name: file.name, content: await contentOf(file), decimal: byId("decimal").checked, options };
-      const table = await request("v1/playground/table", { body, signal });
-      for (const row of table.rows) row.values = new Map(entries(parse(row.json)));
-      this.#shown = file;
-      this.#caption = `${file.name}, ${counted(table.rows.length, "row")}`;
-      byId("sample").hidden = file === SAMPLE;
-      this.#finish(table.notes.map((note) => message({ severity: "info", message: note })));
-      this.#onLoad({ ...table, isSample: file === SAMPLE });
+      const table = await fetchTable();
+      signal.throwIfAborted();
+      this.#offered = table;
+      showOptions(table.upload.options);
+      byId("table-name").textContent = `Reading ${table.upload.name}…`;
+      const description = await request("v1/playground/table", table.upload, signal);
+      const isAnother = !isRestored && this.table?.upload.content !== table.upload.content;
+      const aside = isAnother && this.table?.origin !== "sample" ? this.table : null;
+      Object.assign(this, { table, description });
+      this.#onLoad(aside);
     } catch (error) {
-      report(error, signal, (failure) => this.#finish([message(failure)]));
+      report(error, signal, (failure) => (refusals = [messageOnReading(failure)]));
     }
-  }
-
-  #finish(notes) {
-    byId("table-name").textContent = this.#caption;
-    byId("notes").replaceChildren(...notes);
-    if (byId("notes").textContent.includes(" --")) byId("reading").open = true;
+    if (signal.aborted) return;
+    byId("refusal").replaceChildren(...refusals);
+    byId("sample").hidden = this.table?.origin === "sample";
+    byId("table-name").textContent = this.table
+      ? `${this.table.upload.name}, ${counted(this.description.count, "row")}`
+      : "";
   }
 }
 
-function chosenOptions() {
-  const valueOf = ({ name, type, value }) =>
-    name === "text" ? value.split(",").map((each) => each.trim()) : type === "number" ? Number(value) : value;
-  const filled = [...byId("options").elements].filter((input) => input.value);
-  return Object.fromEntries(filled.map((input) => [input.name, valueOf(input)]));
+const withOptions = (table, options) => ({ ...table, upload: { ...table.upload, options } });
+
+async function sample() {
+  const response = await fetch("playground/orders.json").catch(() => null);
+  if (!response?.ok) throw new Failure({ message: "cannot fetch the sample", hint: "reload the page" });
+  return tableOf(new File([await response.blob()], "sample-orders.json"), "sample");
 }
 
-/** In base64. */
-async function contentOf(file) {
+const looksLikeJson = (text) => /^\s*(\{\s*"|\[\s*[{[])/.test(text);
+
+/** A stray Ctrl-V most often holds a formula or a word. */
+function requireRows(text) {
+  if (/[\r\n]/.test(text.trim()) || looksLikeJson(text)) return text;
+  const hint = "to paste a formula, click in its box first";
+  throw new Failure({ message: "the clipboard holds one line and no table, so the table stays", hint });
+}
+
+/** A spreadsheet puts tabs between cells. So in its one column, which has none, a comma separates nothing. */
+async function pasted(text) {
+  const file = (suffix) => tableOf(new File([text], `pasted.${suffix}`), "paste");
+  if (looksLikeJson(text)) return file("json");
+  const [first, second = first] = text
+    .trimStart()
+    .split(/[\r\n]+/, 3)
+    .filter(Boolean);
+  if (first?.includes("\t")) return file("tsv");
+  const isDelimited = [first, second].every((line) => /[,;|]/.test(line)) || /^(#|```)/.test(first);
+  return isDelimited ? file("csv") : withOptions(await file("tsv"), { format: "tsv" });
+}
+
+async function tableOf(file, origin) {
   if (file.size > MOST_BYTES) {
-    const hint = "try the formula on a part of the table, then give the whole to `exprlang run`";
+    const hint = "try the formulas on a part of the table, then give the whole to `exprlang run`";
     throw new Failure({ message: `${file.name} is larger than ${counted(MOST_BYTES, "byte")}`, hint });
   }
   try {
-    const source = file === SAMPLE ? await fetch("playground/orders.json") : file;
-    const bytes = new Uint8Array(await source.arrayBuffer());
-    return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+    const content = toBase64(new Uint8Array(await file.arrayBuffer()));
+    return { origin, upload: { name: file.name, content, options: {} } };
   } catch {
     throw new Failure({ message: `cannot read ${file.name}`, hint: "if it has changed or moved, open it again" });
   }

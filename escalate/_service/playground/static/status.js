@@ -1,40 +1,64 @@
-// The badge and the messages under the formula box.
-import { byId, counted, element, message } from "./dom.js";
+// What is said of a run as a whole: its tier, its time, its notes and its failures.
+import { byId, counted, element, message, say } from "./dom.js";
+import { messageOnReading } from "./options.js";
 
+const BRIEF_MILLISECONDS = 400;
+const KEYS = /Mac|iP/.test(navigator.platform) ? "⌘ Enter" : "Ctrl Enter";
 const TIERS = {
-  fast: ["Fast tier", "Runs in the server's own process, as you type"],
+  fast: ["Fast tier", "Runs in the server itself, as you type"],
   sandbox: ["Sandbox tier", "Other Python: runs in a sandbox, when you ask"],
   invalid: ["Not valid yet", ""],
 };
 
-export function showTier(tier, type) {
+let lateness;
+
+/** Stop appears only for work that takes a while, so that it does not flicker with each key. */
+export function showRunning({ isAsked }) {
+  clearTimeout(lateness);
+  const show = () => showProgress("running…", { canStop: true });
+  if (isAsked) show();
+  else lateness = setTimeout(show, BRIEF_MILLISECONDS);
+}
+
+/** `offer` is the label of the button that runs the formulas, if that is left to the user. */
+export function showProgress(text, { offer, canStop = false } = {}) {
+  clearTimeout(lateness);
+  const hadFocus = [byId("run"), byId("stop")].includes(document.activeElement);
+  byId("timing").textContent = text;
+  byId("run").replaceChildren(offer ?? "", element("kbd", { ariaHidden: "true" }, KEYS));
+  [byId("run").hidden, byId("stop").hidden, byId("keys").hidden] = [!offer, !canStop, Boolean(offer) || canStop];
+  if (hadFocus) byId(canStop ? "stop" : offer ? "run" : "add-field").focus();
+}
+
+export function showReply({ formulas, results, milliseconds, waits }, rows) {
+  const needsSandbox = formulas.some(({ analysis }) => analysis?.tier === "sandbox");
+  const tier = formulas.length > 0 && (!results && !waits ? "invalid" : needsSandbox ? "sandbox" : "fast");
   const [textContent, title] = TIERS[tier] ?? ["", ""];
   Object.assign(byId("tier"), { textContent, title, hidden: !tier, className: `badge ${tier}` });
-  byId("type").replaceChildren(...(type && type !== "Any" ? ["gives ", element("code", {}, type)] : []));
-  byId("run").hidden = tier !== "sandbox";
-  byId("keys").hidden = tier === "sandbox";
+  const timing = results && tier ? `${counted(rows, "row")} in ${duration(milliseconds)}` : waits ? "not run yet" : "";
+  showProgress(timing, { offer: tier === "sandbox" ? "Run in sandbox" : null });
 }
 
-export function showProgress(text) {
-  byId("timing").textContent = text;
+function duration(milliseconds) {
+  if (milliseconds >= 1000) return `${(milliseconds / 1000).toFixed(1)} s`;
+  return `${milliseconds.toFixed(milliseconds < 10 ? 1 : 0)} ms`;
 }
 
-export function showTiming(results, milliseconds) {
-  const failed = results.filter((each) => each.error).length;
-  const time =
-    milliseconds < 1000
-      ? `${milliseconds.toFixed(milliseconds < 10 ? 1 : 0)} ms`
-      : `${(milliseconds / 1000).toFixed(1)} s`;
-  const parts = [counted(results.length, "row"), milliseconds ? ` in ${time}` : "", failed ? `, ${failed} failed` : ""];
-  showProgress(parts.join(""));
+/** One that is no single formula's. */
+export function showProblem(problem) {
+  say(byId("problems"), problem ? [messageOnReading(problem)] : []);
 }
 
-export function showProblems(problems, editor) {
-  const place = (span) =>
-    element(
-      "button",
-      { type: "button", className: "link", onclick: () => editor.select(span) },
-      `line ${span.line}, column ${span.column}`,
-    );
-  byId("problems").replaceChildren(...problems.map((each) => message(each, each.span && place(each.span))));
+export function showNotes(notes) {
+  say(
+    byId("notes"),
+    notes.map((note) => messageOnReading({ severity: "info", message: note })),
+  );
+}
+
+export function showFailures(results) {
+  byId("failed").hidden = !results?.failed;
+  byId("failed-count").textContent = `${counted(results?.failed ?? 0, "row")} failed`;
+  const failure = ({ heading, error }) => message({ message: `${heading}: ${error.message}`, hint: error.hint });
+  say(byId("failures"), results?.failures.map(failure) ?? []);
 }

@@ -7,18 +7,27 @@ export function parse(text) {
   );
 }
 
-const NUMBER_TAGS = ["$number", "$int", "$float", "$decimal"];
+export const isSheet = (formula) => formula.trimStart().startsWith("=");
+
 const tagOf = (value) => (value && typeof value === "object" ? Object.keys(value).find((key) => key[0] === "$") : null);
 
-export const isNumber = (value) => typeof value === "number" || NUMBER_TAGS.includes(tagOf(value));
-
-export function entries(record) {
+function entries(record) {
   if (!record.$dict) return Object.entries(record);
   return record.$dict.flatMap((key, at) => (at % 2 ? [] : [[key, record.$dict[at + 1]]]));
 }
 
-export function written(value, isSheet = false) {
-  const inner = (item) => written(item, isSheet);
+/** As a spreadsheet shows a float: to 15 digits, so 85.80000000000001 is 85.8, and 240.0 is 240. */
+function rounded(digits) {
+  if (!/[.e]/.test(digits)) return digits;
+  const near = Number(Number(digits).toPrecision(15));
+  return Number.isFinite(near) ? String(near) : digits;
+}
+
+/** With `isExact`, a float has all its digits. */
+export function written(value, { isSheet = false, isExact = false } = {}) {
+  const inner = (item) => written(item, { isSheet, isExact });
+  const number = (digits) => (isExact ? digits : rounded(digits));
+  if (typeof value === "number") return number(String(value));
   if (value === null) return isSheet ? "blank" : "None";
   if (typeof value === "boolean") return (isSheet ? ["FALSE", "TRUE"] : ["False", "True"])[Number(value)];
   if (typeof value !== "object") return JSON.stringify(value);
@@ -27,6 +36,7 @@ export function written(value, isSheet = false) {
   const body = value[tag];
   switch (tag) {
     case "$number":
+      return number(body);
     case "$float":
     case "$decimal":
     case "$date":
