@@ -27,9 +27,14 @@ def rows_of(text):
 
 
 def assert_computed(table, output):
+    rows = rows_of(output)
+    assert_values(table, [float(row["spread"]) for row in rows], [row["label"] for row in rows])
+
+
+def assert_values(table, spreads, labels):
     expected = [
         (float(row["temp_max"]) - float(row["temp_min"]), f"{row['weather'].title()} {row['date'][:4]}")
         for row in rows_of(table.read_text())
     ]
     assert len(expected) == ROWS
-    assert [(float(row["spread"]), row["label"]) for row in rows_of(output)] == expected
+    assert list(zip(spreads, labels, strict=True)) == expected
