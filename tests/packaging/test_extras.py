@@ -27,7 +27,6 @@ for frame in pandas.DataFrame(dict(n=[1])), pyarrow.table(dict(n=[1])):
     except ImportError as error:
         print(error)
 """
-SETS_NAME_NO_COMMAND = pytest.mark.xfail(strict=True, reason="exprlang/_sets/frames imports Polars before the check")
 
 
 @pytest.fixture
@@ -90,10 +89,10 @@ def test_doctor_names_the_command(wheel_venv, tmp_path):
     [
         "compile('n * 2').evaluate_frame",
         "compile('n * 2').plan",
-        pytest.param("FieldSet({'m': 'n * 2'}).evaluate_frame", marks=SETS_NAME_NO_COMMAND),
-        pytest.param("Summary({'m': 'sum(n)'}).evaluate_frame", marks=SETS_NAME_NO_COMMAND),
-        pytest.param("DecisionTable(['n'], ['m'], [['-', 1]]).evaluate_frame", marks=SETS_NAME_NO_COMMAND),
-        pytest.param("Flow([FieldSet({'m': 'n * 2'})]).evaluate_frame", marks=SETS_NAME_NO_COMMAND),
+        "FieldSet({'m': 'n * 2'}).evaluate_frame",
+        "Summary({'m': 'sum(n)'}).evaluate_frame",
+        "DecisionTable(['n'], ['m'], [['-', 1]]).evaluate_frame",
+        "Flow([FieldSet({'m': 'n * 2'})]).evaluate_frame",
     ],
 )
 def test_a_frame_without_polars_names_the_command(call, tmp_path):
