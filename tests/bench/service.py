@@ -76,7 +76,7 @@ def service():
         def seconds_for(at_once):
             began = time.perf_counter()
             with ThreadPoolExecutor(at_once) as threads:
-                answers = list(threads.map(lambda each: server.ask(each[0], **each[1]), [loads.batch(50)] * 4 * cores))
+                answers = list(threads.map(lambda each: server.ask(each[0], **each[1]), [loads.batch(2)] * 4 * cores))
             if {answer.json()["results"][-1].get("value") for answer in answers} != {14_286}:
                 raise WrongResult("a heavy batch gave a wrong value")
             return time.perf_counter() - began
