@@ -39,6 +39,8 @@ def abs_(number: Number | timedelta, /) -> Number | timedelta:
 
     > abs(-2.5)
     2.5
+
+    Keywords: absolute value, magnitude, positive
     """
     return DECIMALS.abs(number) if isinstance(number, Decimal) else number.__abs__()
 
@@ -49,6 +51,8 @@ def all_(items: Tested[Stream], /) -> bool:
 
     > all(n > 0 for n in [3, 1])
     True
+
+    Keywords: every, both, all true, conjunction
     """
     return all(items)
 
@@ -59,6 +63,8 @@ def any_(items: Tested[Stream], /) -> bool:
 
     > any(n > 5 for n in [3, 1])
     False
+
+    Keywords: some, either, at least one, exists
     """
     return any(items)
 
@@ -69,6 +75,8 @@ def bool_(value: Tested[Value] = False, /) -> bool:
 
     > bool("")
     False
+
+    Keywords: boolean, truthy, true or false, convert
     """
     return bool(value)
 
@@ -79,6 +87,8 @@ def dict_(budget: Budget, pairs: Iterated = (), /, **named: Value) -> dict[Any, 
 
     > dict(zip(["a", "b"], [1, 2]), c=3)
     {"a": 1, "b": 2, "c": 3}
+
+    Keywords: dictionary, mapping, record, object
     """
     entries = pairs.items() if type(pairs) is dict else (_pair(each, budget) for each in iterate(pairs, budget))
     return build_dict(chain(entries, named.items()), budget)
@@ -94,6 +104,8 @@ def float_(value: Number | str = 0, /) -> float:
 
     > float("2.5")
     2.5
+
+    Keywords: convert, text to number, parse number, cast
     """
     try:
         return float(value)
@@ -109,6 +121,8 @@ def int_(budget: Budget, value: Number | str = 0, /, base: int = ABSENT) -> int:
     -7
     > int("ff", 16)
     255
+
+    Keywords: integer, convert, text to number, parse number, cast
     """
     if not isinstance(value, str):
         if base is not ABSENT:
@@ -131,6 +145,8 @@ def len_(value: str | list[Any] | tuple[Any, ...] | dict[Any, Any], /) -> int:
 
     > len("Łódź")
     4
+
+    Keywords: length, size, count
     """
     return len(value)
 
@@ -141,6 +157,8 @@ def list_(budget: Budget, items: Returned[Iterated] = (), /) -> list[Any]:
 
     > list(range(3))
     [0, 1, 2]
+
+    Keywords: array, convert
     """
     gathered = gather(items, budget)
     budget.allocate(OBJECT_BYTES + SLOT_BYTES * len(gathered))
@@ -162,6 +180,8 @@ def max_(
     8
     > max(["pear", "fig"], key=len)
     "pear"
+
+    Keywords: maximum, highest, biggest, greatest, latest, at least
     """
     return _extreme(max, budget, first, others, key, default)
 
@@ -179,6 +199,8 @@ def min_(
 
     > min([], default=0)
     0
+
+    Keywords: minimum, lowest, least, earliest, at most
     """
     return _extreme(min, budget, first, others, key, default)
 
@@ -221,6 +243,8 @@ def round_(budget: Budget, number: Number, ndigits: int | None = None) -> Number
     2
     > round(3.14159, 2)
     3.14
+
+    Keywords: decimal places, precision, nearest, cents
     """
     if ndigits is None:
         whole = round(number)
@@ -243,6 +267,8 @@ def sorted_(budget: Budget, items: Returned[Items], /, *, key: Key = None, rever
 
     > sorted([{"n": 2}, {"n": 1}], key=lambda item: item["n"])
     [{"n": 1}, {"n": 2}]
+
+    Keywords: sort, order by, ascending, descending, alphabetical
     """
     keys = _sort_keys(items, key, budget, rounds=len(items).bit_length())
     budget.allocate(OBJECT_BYTES + 2 * ITEM_BYTES * len(items))
@@ -258,6 +284,8 @@ def str_(budget: Budget, object: Printed = "") -> str:
 
     > str(2.50)
     "2.5"
+
+    Keywords: string, convert, number to text, cast
     """
     return to_text(budget, object)
 
@@ -268,6 +296,8 @@ def sum_(budget: Budget, items: Items, /, start: Value = 0) -> Any:
 
     > sum(n * 2 for n in [1, 2, 3])
     12
+
+    Keywords: total, add up, plus
     """
     if type(start) is str:
         raise Mismatch("`sum` cannot add up text", 'join text with join("", items)')
@@ -300,6 +330,8 @@ def range_(first: int, second: int = ABSENT, step: int = 1, /) -> range:
 
     > list(range(2, 10, 3))
     [2, 5, 8]
+
+    Keywords: series, count up, consecutive numbers
     """
     return range(first) if second is ABSENT else range(first, second, step)
 
@@ -310,6 +342,8 @@ def zip_(budget: Budget, *lists: Unread, strict: Value = False) -> Iterator[tupl
 
     > [n * k for n, k in zip([1, 2], [10, 20])]
     [10, 40]
+
+    Keywords: pair up, combine lists, side by side
     """
     return _charged(zip(*lists, strict=strict), budget)
 
@@ -320,6 +354,8 @@ def enumerate_(budget: Budget, iterable: Unread, start: int = 0) -> Iterator[tup
 
     > list(enumerate("ab", 1))
     [(1, "a"), (2, "b")]
+
+    Keywords: index, numbered, row number
     """
     return _charged(enumerate(iterable, start), budget, extra_bytes=start.bit_length() >> 3)
 
@@ -336,6 +372,8 @@ def reversed_(items: Returned[Iterated], /) -> Any:
 
     > list(reversed([1, 2, 3]))
     [3, 2, 1]
+
+    Keywords: backwards, flip, reverse order
     """
     if type(items) is range:
         return items[::-1]

@@ -42,6 +42,8 @@ def today(now: dt.datetime) -> dt.date:
 
     > today() == date(now())
     True
+
+    Keywords: current date
     """
     return now.date()
 
@@ -52,6 +54,8 @@ def now_(now: dt.datetime) -> dt.datetime:
 
     > now() - now()
     timedelta(0)
+
+    Keywords: current time, timestamp
     """
     return now
 
@@ -64,6 +68,8 @@ def date(year: int | dt.date, month: int | None = None, day: int | None = None) 
     date(2026, 2, 28)
     > date(datetime(2026, 3, 1, 9, 30))
     date(2026, 3, 1)
+
+    Keywords: make date, build date, start of month
     """
     if isinstance(year, dt.date) and month is None and day is None:
         return dt.date(year.year, year.month, year.day)
@@ -80,6 +86,8 @@ def datetime(
 
     > datetime(2026, 3, 1, 9, 30)
     datetime(2026, 3, 1, 9, 30)
+
+    Keywords: timestamp, make date
     """
     return dt.datetime(year, month, day, hour, minute, second, microsecond)
 
@@ -90,6 +98,8 @@ def time(hour: int | dt.datetime = 0, minute: int = 0, second: int = 0, microsec
 
     > time(datetime(2026, 3, 1, 9, 30)) < time(12)
     True
+
+    Keywords: clock, make time
     """
     if not isinstance(hour, dt.datetime):
         return dt.time(hour, minute, second, microsecond)
@@ -112,6 +122,8 @@ def timedelta(
 
     > timedelta(hours=36) > timedelta(days=1)
     True
+
+    Keywords: add days, subtract days, add hours, interval, period
     """
     parts = days, seconds, microseconds, milliseconds, minutes, hours, weeks
     return dt.timedelta(*[float(each) if isinstance(each, Decimal) else each for each in parts])
@@ -123,6 +135,8 @@ def year(date: dt.date) -> int:
 
     > year(date(2026, 3, 1))
     2026
+
+    Keywords: date part
     """
     return date.year
 
@@ -133,6 +147,8 @@ def quarter(date: dt.date) -> int:
 
     > quarter(date(2026, 4, 1))
     2
+
+    Keywords: date part, fiscal, q1
     """
     return (date.month + 2) // 3
 
@@ -143,6 +159,8 @@ def month(date: dt.date) -> int:
 
     > month(date(2026, 3, 1))
     3
+
+    Keywords: date part
     """
     return date.month
 
@@ -153,6 +171,8 @@ def day(date: dt.date) -> int:
 
     > day(date(2026, 3, 1))
     1
+
+    Keywords: date part
     """
     return date.day
 
@@ -163,6 +183,8 @@ def weekday(date: dt.date) -> int:
 
     > weekday(date(2026, 3, 1))
     6
+
+    Keywords: day of week, weekend
     """
     return date.weekday()
 
@@ -173,6 +195,8 @@ def isoweek(date: dt.date) -> int:
 
     > isoweek(date(2027, 1, 1))
     53
+
+    Keywords: week number, calendar week
     """
     return date.isocalendar().week
 
@@ -183,6 +207,8 @@ def hour(moment: dt.datetime | dt.time) -> int:
 
     > hour(time(17, 45))
     17
+
+    Keywords: time part
     """
     return moment.hour
 
@@ -193,6 +219,8 @@ def minute(moment: dt.datetime | dt.time) -> int:
 
     > minute(time(17, 45))
     45
+
+    Keywords: time part
     """
     return moment.minute
 
@@ -203,6 +231,8 @@ def second(moment: dt.datetime | dt.time) -> int:
 
     > second(time(17, 45, 30))
     30
+
+    Keywords: time part
     """
     return moment.second
 
@@ -213,6 +243,8 @@ def days(duration: dt.timedelta) -> int:
 
     > days(date(2026, 3, 1) - date(2026, 2, 1))
     28
+
+    Keywords: days between, date difference, age, elapsed, overdue
     """
     return duration.days
 
@@ -223,6 +255,8 @@ def total_seconds(duration: dt.timedelta) -> float:
 
     > total_seconds(timedelta(minutes=2))
     120.0
+
+    Keywords: time difference, hours between, elapsed
     """
     return duration.total_seconds()
 
@@ -233,6 +267,8 @@ def add_months(date: dt.date, months: int) -> dt.date:
 
     > add_months(date(2026, 1, 31), 1)
     date(2026, 2, 28)
+
+    Keywords: end of month, next month, add years, anniversary, due date
     """
     year, month = divmod(date.year * 12 + date.month - 1 + months, 12)
     if not dt.MINYEAR <= year <= dt.MAXYEAR:
@@ -250,6 +286,8 @@ def parse_date(text: str) -> dt.date:
 
     > parse_date("2026-03-01")
     date(2026, 3, 1)
+
+    Keywords: text to date, convert, parse date
     """
     try:
         return dt.date.fromisoformat(text)
@@ -263,6 +301,8 @@ def parse_datetime(text: str) -> dt.datetime:
 
     > parse_datetime("2026-03-01T09:30")
     datetime(2026, 3, 1, 9, 30)
+
+    Keywords: text to date, timestamp, convert
     """
     try:
         return dt.datetime.fromisoformat(text)
@@ -276,6 +316,8 @@ def parse_time(text: str) -> dt.time:
 
     > parse_time("09:30")
     time(9, 30)
+
+    Keywords: text to time, convert, parse time
     """
     try:
         return dt.time.fromisoformat(text)
@@ -289,6 +331,8 @@ def isoformat(moment: dt.date | dt.time) -> str:
 
     > isoformat(date(2026, 3, 1))
     "2026-03-01"
+
+    Keywords: format date, date to text
     """
     return moment.isoformat()
 
@@ -299,6 +343,8 @@ def with_timezone(budget: Budget, moment: dt.datetime, zone: str | None) -> dt.d
 
     > isoformat(with_timezone(datetime(2026, 7, 1, 9), "Europe/Berlin"))
     "2026-07-01T09:00:00+02:00"
+
+    Keywords: time zone, localize, utc
     """
     return moment.replace(tzinfo=None if zone is None else _zone(budget, zone))
 
@@ -309,6 +355,8 @@ def to_timezone(budget: Budget, moment: dt.datetime, zone: str) -> dt.datetime:
 
     > hour(to_timezone(parse_datetime("2026-07-01T09:00Z"), "Asia/Tokyo"))
     18
+
+    Keywords: convert time zone, local time, utc
     """
     if moment.tzinfo is None:
         raise BadValue("this datetime has no time zone to convert from", 'give it one: with_timezone(x, "UTC")')

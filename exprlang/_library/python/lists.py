@@ -18,6 +18,8 @@ def coalesce(first: Returned[Value], /, *others: Returned[Value]) -> Any:
 
     > coalesce(None, 0, 5)
     0
+
+    Keywords: default, fallback, if blank, null, missing, empty
     """
     return first if first is not None else next((value for value in others if value is not None), None)
 
@@ -30,6 +32,8 @@ def get(budget: Budget, value: Returned[Value], path: Keyed, default: Returned[V
     7
     > get(None, "a.b", "unknown")
     "unknown"
+
+    Keywords: lookup, nested, property, json, default
     """
     found = _step(budget, value, path)
     if found is ABSENT and type(path) is str and "." in path:
@@ -57,6 +61,8 @@ def unique(budget: Budget, items: Returned[Items]) -> list[Any]:
 
     > unique([3, 1, 3, 2])
     [3, 1, 2]
+
+    Keywords: distinct, remove duplicates, deduplicate
     """
     if CONTAINERS.isdisjoint(map(type, items)):
         return list(build_dict(((item, None) for item in items), budget))
@@ -75,6 +81,8 @@ def flatten(budget: Budget, items: Returned[Items]) -> list[Any]:
 
     > flatten([[1, 2], 3, [[4]]])
     [1, 2, 3, [4]]
+
+    Keywords: nested lists, merge lists, unnest
     """
     flat: list[Any] = []
     for item in items:
@@ -95,6 +103,8 @@ def keys(mapping: Returned[dict[Any, Any]]) -> list[Any]:
 
     > keys({"a": 1, "b": 2})
     ["a", "b"]
+
+    Keywords: dictionary, names, properties
     """
     return list(mapping)
 
@@ -105,6 +115,8 @@ def values(mapping: Returned[dict[Any, Any]]) -> list[Any]:
 
     > values({"a": 1, "b": 2})
     [1, 2]
+
+    Keywords: dictionary, contents
     """
     return list(mapping.values())
 
@@ -115,5 +127,7 @@ def items(mapping: Returned[dict[Any, Any]]) -> list[tuple[Any, Any]]:
 
     > items({"a": 1})
     [("a", 1)]
+
+    Keywords: dictionary, entries
     """
     return list(mapping.items())

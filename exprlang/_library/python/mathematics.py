@@ -21,6 +21,8 @@ def sqrt(number: Number) -> float:
 
     > sqrt(6.25)
     2.5
+
+    Keywords: radical
     """
     if number < 0:
         raise BadValue("a negative number has no square root")
@@ -33,6 +35,8 @@ def floor(number: Number) -> int:
 
     > floor(-2.5)
     -3
+
+    Keywords: round down
     """
     return math.floor(number)
 
@@ -43,6 +47,8 @@ def ceil(number: Number) -> int:
 
     > ceil(2.1)
     3
+
+    Keywords: ceiling, round up
     """
     return math.ceil(number)
 
@@ -53,6 +59,8 @@ def trunc(number: Number) -> int:
 
     > trunc(-2.9)
     -2
+
+    Keywords: truncate, integer part, drop decimals
     """
     return math.trunc(number)
 
@@ -69,6 +77,8 @@ def round_half_up(number: Number, ndigits: int | None = None) -> Number:
     2.68
     > round_half_up(2.5)
     3
+
+    Keywords: currency, money, cents, commercial rounding, decimal places
     """
     exact = Decimal(repr(number)) if isinstance(number, float) else Decimal(number)
     places = max(-_MOST_PLACES, ndigits or 0)
@@ -87,6 +97,8 @@ def clamp(number: Number, low: Number, high: Number) -> Number:
 
     > clamp(120, 0, 100)
     100
+
+    Keywords: limit, cap, between, clip, restrict
     """
     if low > high:
         raise BadValue("the low bound of `clamp` is above the high one")
@@ -99,6 +111,8 @@ def sign(number: Number) -> int:
 
     > sign(-0.2)
     -1
+
+    Keywords: positive or negative, signum
     """
     return (number > 0) - (number < 0)
 
@@ -109,6 +123,8 @@ def decimal(budget: Budget, value: Number | str) -> Decimal:
 
     > decimal(0.1) + decimal("0.2")
     Decimal("0.3")
+
+    Keywords: money, currency, precise, convert
     """
     budget.spend(len(value) >> 5 if isinstance(value, str) else 0)
     try:
@@ -126,6 +142,8 @@ def exp(number: Number) -> float:
 
     > exp(0)
     1.0
+
+    Keywords: exponential, euler
     """
     return math.exp(number)
 
@@ -142,6 +160,8 @@ def log(number: Number, base: Number | None = None) -> float:
 
     > log(8, 2)
     3.0
+
+    Keywords: ln
     """
     return math.log(_positive(number)) if base is None else math.log(_positive(number), _positive(base))
 
@@ -152,6 +172,8 @@ def log10(number: Number) -> float:
 
     > log10(1000)
     3.0
+
+    Keywords: common logarithm, order of magnitude
     """
     return math.log10(_positive(number))
 
@@ -162,6 +184,8 @@ def log2(number: Number) -> float:
 
     > log2(1024)
     10.0
+
+    Keywords: binary logarithm, bits
     """
     return math.log2(_positive(number))
 
@@ -172,6 +196,8 @@ def pi() -> float:
 
     > round(pi(), 4)
     3.1416
+
+    Keywords: circle, 3.14
     """
     return math.pi
 
@@ -182,6 +208,8 @@ def sin(angle: Number) -> float:
 
     > sin(pi() / 2)
     1.0
+
+    Keywords: trigonometry
     """
     return math.sin(angle)
 
@@ -192,6 +220,8 @@ def cos(angle: Number) -> float:
 
     > cos(0)
     1.0
+
+    Keywords: trigonometry
     """
     return math.cos(angle)
 
@@ -202,6 +232,8 @@ def tan(angle: Number) -> float:
 
     > tan(0)
     0.0
+
+    Keywords: trigonometry
     """
     return math.tan(angle)
 
@@ -212,6 +244,8 @@ def asin(number: Number) -> float:
 
     > degrees(asin(1))
     90.0
+
+    Keywords: arcsine, inverse sine
     """
     return math.asin(number)
 
@@ -222,6 +256,8 @@ def acos(number: Number) -> float:
 
     > acos(1)
     0.0
+
+    Keywords: arccosine, inverse cosine
     """
     return math.acos(number)
 
@@ -232,6 +268,8 @@ def atan(number: Number) -> float:
 
     > degrees(atan(1))
     45.0
+
+    Keywords: arctangent, inverse tangent
     """
     return math.atan(number)
 
@@ -242,6 +280,8 @@ def atan2(y: Number, x: Number) -> float:
 
     > degrees(atan2(1, -1))
     135.0
+
+    Keywords: arctangent, bearing, direction
     """
     return math.atan2(y, x)
 
@@ -252,6 +292,8 @@ def hypot(*coordinates: Number) -> float:
 
     > hypot(3, 4)
     5.0
+
+    Keywords: hypotenuse, euclidean, pythagoras
     """
     return math.hypot(*coordinates)
 
@@ -262,6 +304,8 @@ def degrees(angle: Number) -> float:
 
     > degrees(pi())
     180.0
+
+    Keywords: convert angle
     """
     return math.degrees(angle)
 
@@ -272,6 +316,8 @@ def radians(angle: Number) -> float:
 
     > radians(180) == pi()
     True
+
+    Keywords: convert angle
     """
     return math.radians(angle)
 
@@ -282,6 +328,8 @@ def isnan(number: Number) -> bool:
 
     > isnan(float("nan"))
     True
+
+    Keywords: missing number, invalid
     """
     return math.isnan(number)
 
@@ -292,6 +340,8 @@ def isfinite(number: Number) -> bool:
 
     > isfinite(1e308 * 10)
     False
+
+    Keywords: infinity, valid number
     """
     return math.isfinite(number)
 
@@ -302,6 +352,8 @@ def isclose(a: Number, b: Number, *, rel_tol: Number = 1e-09, abs_tol: Number = 
 
     > isclose(0.1 + 0.2, 0.3)
     True
+
+    Keywords: approximately, almost equal, tolerance
     """
     return math.isclose(a, b, rel_tol=rel_tol, abs_tol=abs_tol)
 
@@ -312,6 +364,8 @@ def gcd(*numbers: int) -> int:
 
     > gcd(12, 18)
     6
+
+    Keywords: highest common factor
     """
     return math.gcd(*numbers)
 
@@ -322,6 +376,8 @@ def lcm(budget: Budget, *numbers: int) -> int:
 
     > lcm(4, 6)
     12
+
+    Keywords: lowest common denominator
     """
     multiple = 1
     for number in numbers:
@@ -336,6 +392,8 @@ def factorial(budget: Budget, number: int) -> int:
 
     > factorial(5)
     120
+
+    Keywords: permutations, orderings
     """
     budget.allow_bits(number - 2)
     budget.weigh_bits(int(math.lgamma(max(number, 0) + 1) / math.log(2)))
@@ -348,6 +406,8 @@ def comb(budget: Budget, n: int, k: int) -> int:
 
     > comb(5, 2)
     10
+
+    Keywords: combinations, choose, binomial coefficient
     """
     if (fewer := min(k, n - k)) > 0:
         # The result is at least (n / k) ** k.
@@ -364,6 +424,8 @@ def prod(budget: Budget, items: Numbers, *, start: Number = 1) -> Number:
 
     > prod([2, 3, 4])
     24
+
+    Keywords: product, multiply, times
     """
     product: Number = start
     for item in items:

@@ -19,6 +19,8 @@ def matches(budget: Budget, text: Compared[str], pattern: Compared[str]) -> bool
 
     > matches("Order 66", r"\d+")
     True
+
+    Keywords: regex, regular expression, contains, like
     """
     return compile_pattern(budget, pattern).test(budget, text)
 
@@ -29,6 +31,8 @@ def fullmatch(budget: Budget, text: Compared[str], pattern: Compared[str]) -> bo
 
     > fullmatch("Order 66", r"\d+")
     False
+
+    Keywords: regex, regular expression, validate
     """
     return compile_pattern(budget, pattern).test(budget, text, whole=True)
 
@@ -43,6 +47,8 @@ def extract(budget: Budget, text: Compared[str], pattern: Compared[str], group: 
 
     > extract("ada@example.com", "@(.+)")
     "example.com"
+
+    Keywords: regex, regular expression, capture, substring
     """
     match = compile_pattern(budget, pattern).search(budget, text)
     return None if match is None else _chosen(budget, match, group)
@@ -56,6 +62,8 @@ def extract_all(
 
     > extract_all("3 x 12", r"\d+")
     ["3", "12"]
+
+    Keywords: regex, regular expression, find all
     """
     return [_chosen(budget, match, group) for match in compile_pattern(budget, pattern).scan(budget, text)]
 
@@ -66,6 +74,8 @@ def replace_matches(budget: Budget, text: Compared[str], pattern: Compared[str],
 
     > replace_matches("Lovelace, Ada", r"(\w+), (\w+)", r"\2 \1")
     "Ada Lovelace"
+
+    Keywords: regex, regular expression, substitute
     """
     budget.spend((len(replacement) >> 6) + replacement.count("\\"))
     budget.allocate_text(len(replacement))
@@ -87,6 +97,8 @@ def split_matches(budget: Budget, text: str, pattern: str) -> list[str]:
 
     > split_matches("a, b;c", r"[,;]\s*")
     ["a", "b", "c"]
+
+    Keywords: regex, regular expression, separate
     """
     budget.allocate_text(len(text))
     pieces, position = [], 0

@@ -54,6 +54,8 @@ def mean(budget: Budget, items: Numbers) -> Number:
 
     > mean([1, 2, 3, 4])
     2.5
+
+    Keywords: average, avg
     """
     return _exactly(statistics.mean, 1, budget, items)
 
@@ -64,6 +66,8 @@ def median(budget: Budget, items: Numbers) -> Number:
 
     > median([5, 1, 3])
     3
+
+    Keywords: midpoint, typical, 50th percentile
     """
     _require(1, items, "median")
     with localcontext(DECIMALS):
@@ -77,6 +81,8 @@ def mode(budget: Budget, items: Returned[Items]) -> Any:
 
     > mode(["a", "b", "b"])
     "b"
+
+    Keywords: most common, most frequent, most popular
     """
     _require(1, items, "mode")
     items = plain(items, budget)
@@ -92,6 +98,8 @@ def stdev(budget: Budget, items: Numbers) -> Number:
 
     > stdev([2, 4, 6])
     2.0
+
+    Keywords: std, sigma, spread, volatility
     """
     return _exactly(statistics.stdev, 2, budget, items)
 
@@ -102,6 +110,8 @@ def pstdev(budget: Budget, items: Numbers) -> Number:
 
     > pstdev([2, 4])
     1.0
+
+    Keywords: std, sigma, spread, volatility
     """
     return _exactly(statistics.pstdev, 1, budget, items)
 
@@ -112,6 +122,8 @@ def variance(budget: Budget, items: Numbers) -> Number:
 
     > variance([2, 4, 6])
     4
+
+    Keywords: spread, dispersion
     """
     return _exactly(statistics.variance, 2, budget, items)
 
@@ -122,6 +134,8 @@ def pvariance(budget: Budget, items: Numbers) -> Number:
 
     > pvariance([1, 2])
     0.25
+
+    Keywords: spread, dispersion
     """
     return _exactly(statistics.pvariance, 1, budget, items)
 
@@ -132,6 +146,8 @@ def percentile(budget: Budget, items: Numbers, percent: Number) -> Number:
 
     > percentile([10, 20, 30, 40], 50)
     25.0
+
+    Keywords: quantile, decile, quartile
     """
     _require(1, items, "percentile")
     if not 0 <= percent <= 100:

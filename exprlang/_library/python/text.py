@@ -23,6 +23,8 @@ def upper(text: str) -> str:
 
     > upper("straße")
     "STRASSE"
+
+    Keywords: uppercase, upper case, all caps
     """
     return text.upper()
 
@@ -33,6 +35,8 @@ def lower(text: str) -> str:
 
     > lower("ADA")
     "ada"
+
+    Keywords: lowercase, lower case
     """
     return text.lower()
 
@@ -43,6 +47,8 @@ def capitalize(text: str) -> str:
 
     > capitalize("ada LOVELACE")
     "Ada lovelace"
+
+    Keywords: sentence case, uppercase first letter
     """
     return text.capitalize()
 
@@ -53,6 +59,8 @@ def casefold(text: str) -> str:
 
     > casefold("Straße") == casefold("STRASSE")
     True
+
+    Keywords: case-insensitive, ignore case, lowercase
     """
     return text.casefold()
 
@@ -63,6 +71,8 @@ def strip(text: str, characters: str | None = None) -> str:
 
     > strip("  a b ")
     "a b"
+
+    Keywords: trim, remove spaces, whitespace
     """
     return text.strip(characters)
 
@@ -73,6 +83,8 @@ def lstrip(text: str, characters: str | None = None) -> str:
 
     > lstrip("0070", "0")
     "70"
+
+    Keywords: trim left, leading spaces, leading zeros
     """
     return text.lstrip(characters)
 
@@ -83,6 +95,8 @@ def rstrip(text: str, characters: str | None = None) -> str:
 
     > rstrip("Hello!?", "?!")
     "Hello"
+
+    Keywords: trim right, trailing spaces
     """
     return text.rstrip(characters)
 
@@ -93,6 +107,8 @@ def removeprefix(text: Compared[str], prefix: Compared[str]) -> str:
 
     > removeprefix("SKU-12", "SKU-")
     "12"
+
+    Keywords: drop beginning, cut start
     """
     return text.removeprefix(prefix)
 
@@ -103,6 +119,8 @@ def removesuffix(text: Compared[str], suffix: Compared[str]) -> str:
 
     > removesuffix("sales.csv", ".csv")
     "sales"
+
+    Keywords: drop ending, cut end, file extension
     """
     return text.removesuffix(suffix)
 
@@ -113,6 +131,8 @@ def split(budget: Budget, text: str, sep: str | None = None, maxsplit: int = -1)
 
     > split("a,b,c", ",", 1)
     ["a", "b,c"]
+
+    Keywords: separate, words, explode, tokenize, text to columns
     """
     charge_search(budget, text, sep or "")
     most = text.count(sep) if sep else len(text) // 2
@@ -126,6 +146,8 @@ def splitlines(budget: Budget, text: str) -> list[str]:
 
     > splitlines("a\\nb")
     ["a", "b"]
+
+    Keywords: line breaks, newline
     """
     budget.spend(len(text) >> 6)
     charge_pieces(budget, 1 + sum(map(text.count, "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029")), len(text))
@@ -140,6 +162,8 @@ def join(budget: Budget, separator: Annotated[Iterated, Role.TEXT], items: Annot
     "a, b"
     > join(["a", "b"], "-")
     "a-b"
+
+    Keywords: concatenate, combine, merge, comma-separated
     """
     if type(separator) is not str:
         separator, items = items, separator
@@ -159,6 +183,8 @@ def replace(budget: Budget, text: Compared[str], old: Compared[str], new: str, c
 
     > replace("1 000 000", " ", "")
     "1000000"
+
+    Keywords: substitute, swap, remove text
     """
     charge_search(budget, text, old)
     found = text.count(old)
@@ -179,6 +205,8 @@ def startswith(budget: Budget, text: Compared[str], prefix: Compared[str | tuple
 
     > startswith("DE-81", ("AT", "DE"))
     True
+
+    Keywords: starts with, begins with
     """
     return text.startswith(_affixes(budget, prefix))
 
@@ -189,6 +217,8 @@ def endswith(budget: Budget, text: Compared[str], suffix: Compared[str | tuple[A
 
     > endswith("ada@example.com", ".org")
     False
+
+    Keywords: ends with, file extension
     """
     return text.endswith(_affixes(budget, suffix))
 
@@ -199,6 +229,8 @@ def find(text: Compared[str], sought: Compared[str], start: int | None = None, e
 
     > find("a@b", "@")
     1
+
+    Keywords: contains, includes, substring, index of, position
     """
     return text.find(sought, start, end)
 
@@ -211,6 +243,8 @@ def count(budget: Budget, within: Compared[str | list[Any] | tuple[Any, ...]], s
     2
     > count([1, 2, 1], 1)
     2
+
+    Keywords: occurrences, how many, contains, frequency
     """
     if not isinstance(within, str):
         return sum(same(budget, item, sought) for item in iterate(within, budget))
@@ -230,6 +264,8 @@ def zfill(text: str, width: int) -> str:
 
     > zfill("42", 5)
     "00042"
+
+    Keywords: pad, leading zeros
     """
     return text.zfill(width)
 
@@ -240,6 +276,8 @@ def ljust(text: str, width: int, fill: str = " ") -> str:
 
     > ljust("ab", 4, ".")
     "ab.."
+
+    Keywords: pad right, align left
     """
     return text.ljust(width, fill)
 
@@ -250,6 +288,8 @@ def rjust(text: str, width: int, fill: str = " ") -> str:
 
     > rjust("ab", 4)
     "  ab"
+
+    Keywords: pad left, align right
     """
     return text.rjust(width, fill)
 
@@ -260,6 +300,8 @@ def isdigit(text: str) -> bool:
 
     > isdigit("0042")
     True
+
+    Keywords: numeric, is number, only digits
     """
     return text.isdigit()
 
@@ -270,5 +312,7 @@ def isalpha(text: str) -> bool:
 
     > isalpha("Łódź")
     True
+
+    Keywords: alphabetic, only letters
     """
     return text.isalpha()

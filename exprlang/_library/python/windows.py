@@ -66,6 +66,8 @@ def cumsum(budget: Budget, items: Items) -> list[Any]:
 
     > cumsum([1, 2, None, 4])
     [1, 3, None, 7]
+
+    Keywords: cumulative sum, balance, year to date
     """
     items = _with_blanks(items, budget)
     if set(map(type, items)) - {NoneType} == {timedelta}:
@@ -82,6 +84,8 @@ def shift(budget: Budget, items: Returned[Items], periods: int = 1, fill_value: 
     [None, 10, 20]
     > shift([10, 20, 30], -1, 0)
     [20, 30, 0]
+
+    Keywords: previous row, next row, lag, lead, offset
     """
     return windows.shifted(items, periods, fill_value, budget)
 
@@ -95,6 +99,8 @@ def ranks(budget: Budget, items: Items, descending: bool | int = False, ties: st
     [2.5, 1, None, 2.5]
     > ranks([30, 10, 30], descending=True, ties="min")
     [1, 3, 1]
+
+    Keywords: ranking, position, league table
     """
     keys = comparable(_with_blanks(items, budget), budget, rounds=len(items).bit_length() + 1)
     try:
@@ -113,6 +119,8 @@ def rolling_mean(budget: Budget, items: Items, window: int, min_periods: int | N
     [None, 1.5, 4.0, 5.0]
     > rolling_mean([1, None, 6, 4], 2, min_periods=1)
     [1.0, 1.0, 6.0, 5.0]
+
+    Keywords: rolling average, smooth, trailing
     """
     items = _with_blanks(items, budget)
     _require_numbers("rolling_mean", items, budget)

@@ -93,6 +93,8 @@ def filter_(budget: Budget, items: Returned[Rows], include: Tested[Range], if_em
     ["a", "c"]
     > =FILTER({"a","b","c"}, {5,0,7}>9, "none")
     "none"
+
+    Keywords: where, select, subset, keep
     """
     grid, columns = line_up(include, items.grid, "the items and the tests are not of the same length")
     lines = [grid.cells] if grid.flat and len(include.cells) == 1 else lines_of(grid, budget, columns=columns)
@@ -114,6 +116,8 @@ def sort(
 
     > =SORT({"b",1;"c",3;"a",2}, 2, -1)
     [["c", 3], ["a", 2], ["b", 1]]
+
+    Keywords: sort, order by, ascending, descending, alphabetical
     """
     lines = lines_of(items.grid, budget, columns=by_column)
     require_orders(order)
@@ -137,6 +141,8 @@ def unique(budget: Budget, items: Returned[Rows], by_column: Logical = False, ex
     [["a"], ["b"]]
     > =UNIQUE(TEXTSPLIT("a b A", " "), FALSE, TRUE)
     ["b"]
+
+    Keywords: distinct, remove duplicates, deduplicate
     """
     if not (lines := lines_of(items.grid, budget, columns=by_column)):
         return []

@@ -121,6 +121,8 @@ def countif(budget: Budget, tested: Searched, criterion: Criterion) -> int:
     2
     > =COUNTIF({"Apple","apricot","fig"}, "ap*")
     2
+
+    Keywords: count where, conditional count, occurrences, contains
     """
     (tested,) = _shortlisted([tested], (tested, criterion), budget)
     return sum(meeting(criterion, tested.cells, budget))
@@ -132,6 +134,8 @@ def countifs(budget: Budget, *tested_and_criteria: Conditions) -> int:
 
     > =COUNTIFS({"a","b","a"}, "a", {1,2,3}, ">1")
     1
+
+    Keywords: count where, conditional count, occurrences, contains
     """
     conditions = _shortlisted(tested_and_criteria, tested_and_criteria, budget)
     return sum(_meeting_all(conditions[0], conditions, budget))
@@ -145,6 +149,8 @@ def sumif(budget: Budget, tested: TestedAmounts, criterion: Criterion, numbers: 
     25
     > =SUMIF({"a","b","a"}, "a", {1,2,3})
     4
+
+    Keywords: total where, conditional sum, subtotal
     """
     return _combined(total, _where(tested, criterion, numbers, budget), budget)
 
@@ -155,6 +161,8 @@ def sumifs(budget: Budget, numbers: SearchedAmounts, *tested_and_criteria: Condi
 
     > =SUMIFS({1,2,4}, {"a","b","a"}, "a", {10,20,30}, ">10")
     4
+
+    Keywords: total where, conditional sum, subtotal
     """
     return _combined(total, _where_all(numbers, tested_and_criteria, budget), budget)
 
@@ -165,6 +173,8 @@ def averageif(budget: Budget, tested: TestedAmounts, criterion: Criterion, numbe
 
     > =AVERAGEIF({0,10,15}, "<>0")
     12.5
+
+    Keywords: average where, conditional average
     """
     return _average(_where(tested, criterion, numbers, budget), budget)
 
@@ -175,6 +185,8 @@ def averageifs(budget: Budget, numbers: SearchedAmounts, *tested_and_criteria: C
 
     > =AVERAGEIFS({1,2,4}, {"a","b","a"}, "a")
     2.5
+
+    Keywords: average where, conditional average
     """
     return _average(_where_all(numbers, tested_and_criteria, budget), budget)
 
@@ -185,6 +197,8 @@ def minifs(budget: Budget, numbers: Returned[SearchedNumbers], *tested_and_crite
 
     > =MINIFS({3,1,4}, {"a","b","a"}, "a")
     3
+
+    Keywords: minimum where, lowest
     """
     return extreme(min, _where_all(numbers, tested_and_criteria, budget), budget)
 
@@ -195,5 +209,7 @@ def maxifs(budget: Budget, numbers: Returned[SearchedNumbers], *tested_and_crite
 
     > =MAXIFS({3,9,4}, {"a","b","a"}, "a")
     4
+
+    Keywords: maximum where, highest
     """
     return extreme(max, _where_all(numbers, tested_and_criteria, budget), budget)

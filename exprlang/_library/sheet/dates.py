@@ -46,6 +46,8 @@ def today(now: datetime) -> date:
 
     > =TODAY()=INT(NOW())
     True
+
+    Keywords: current date
     """
     return now.date()
 
@@ -56,6 +58,8 @@ def now_(now: datetime) -> datetime:
 
     > =NOW()-NOW()
     0
+
+    Keywords: current time, timestamp
     """
     return now
 
@@ -68,6 +72,8 @@ def date_(year: Floored, month: Floored, day: Floored) -> date | int:
     date(2027, 2, 1)
     > =DATE(2026, 3, 0)
     date(2026, 2, 28)
+
+    Keywords: make date, build date, start of month
     """
     if not 0 <= year < YEARS.stop:
         raise outside_calendar()
@@ -83,6 +89,8 @@ def time_(hour: Whole, minute: Whole, second: Whole) -> time:
 
     > =TIME(25, 90, 0)
     time(2, 30)
+
+    Keywords: clock, make time
     """
     if max(hour, minute, second) > LARGEST_PART:
         raise Fault(NUM, f"a part of a time can be at most {LARGEST_PART:,}", "divide seconds by 86400 instead")
@@ -101,6 +109,8 @@ def datevalue(now: datetime, text: OnlyText) -> date | int:
 
     > =DATEVALUE("March 1, 2026 2:30 PM")
     date(2026, 3, 1)
+
+    Keywords: text to date, convert, parse date
     """
     return checked_date(int(_read(text, now.year, "a date", "2026-03-01")))
 
@@ -111,6 +121,8 @@ def timevalue(text: OnlyText) -> time:
 
     > =TIMEVALUE("2:30 PM")
     time(14, 30)
+
+    Keywords: text to time, convert, parse time
     """
     return _time_of_day(round(_read(text, A_LEAP_YEAR, "a time", "14:30") % 1 * SECONDS_A_DAY, 3))
 
@@ -127,6 +139,8 @@ def year(date: NearestDay) -> int:
 
     > =YEAR("2026-03-01")
     2026
+
+    Keywords: date part
     """
     return Day.of(date).year
 
@@ -137,6 +151,8 @@ def month(date: DayOfAnyYear) -> int:
 
     > =MONTH("2026-03-01")
     3
+
+    Keywords: date part
     """
     return Day.of(date).month
 
@@ -147,6 +163,8 @@ def day(date: DayOfAnyYear) -> int:
 
     > =DAY("2026-03-01")
     1
+
+    Keywords: date part
     """
     return Day.of(date).day
 
@@ -157,6 +175,8 @@ def hour(time: SecondOfDay) -> int:
 
     > =HOUR(0.75)
     18
+
+    Keywords: time part
     """
     return time // 3600
 
@@ -167,6 +187,8 @@ def minute(time: SecondOfDay) -> int:
 
     > =MINUTE("2:30 PM")
     30
+
+    Keywords: time part
     """
     return time // 60 % 60
 
@@ -177,6 +199,8 @@ def second(time: SecondOfDay) -> int:
 
     > =SECOND("14:30:15")
     15
+
+    Keywords: time part
     """
     return time % 60
 
@@ -188,6 +212,8 @@ def weekday(date: NearestDay, numbering: Whole = 1) -> int:
 
     > =WEEKDAY("2026-03-01", 2)
     7
+
+    Keywords: day of week, weekend
     """
     if numbering == 3:
         return days_into_week(date)
@@ -201,6 +227,8 @@ def weeknum(date: StrictDay, numbering: StrictWhole = 1) -> int:
 
     > =WEEKNUM("2026-03-01")
     10
+
+    Keywords: week number, calendar week
     """
     if numbering == _ISO_WEEKS:
         return isoweeknum(date)
@@ -220,6 +248,8 @@ def isoweeknum(date: NearestDay) -> int:
 
     > =ISOWEEKNUM("2027-01-01")
     53
+
+    Keywords: week number, calendar week
     """
     thursday = date - days_into_week(date) + _THURSDAY
     return (thursday - serial_for(Day.of(thursday).year, 1, 1)) // 7 + 1
@@ -231,6 +261,8 @@ def edate(start: StrictDay, months: StrictWhole) -> date | int:
 
     > =EDATE("2026-01-31", 1)
     date(2026, 2, 28)
+
+    Keywords: add months, next month, add years, anniversary, due date
     """
     return _in_month(Day.of(start), months)
 
@@ -241,6 +273,8 @@ def eomonth(start: StrictDay, months: StrictWhole) -> date | int:
 
     > =EOMONTH("2026-03-15", -1)
     date(2026, 2, 28)
+
+    Keywords: end of month, month end, start of month, days in month
     """
     return _in_month(Day.of(start)._replace(day=31), months)
 

@@ -19,6 +19,8 @@ def days(end: WholeDay, start: WholeDay) -> int:
 
     > =DAYS("2026-03-01", "2026-01-01")
     59
+
+    Keywords: days between, date difference, age, elapsed, overdue
     """
     return end - start
 
@@ -31,6 +33,8 @@ def days360(start: NearestDay, end: NearestDay, european: Logical = False) -> in
     90
     > =DAYS360("2026-01-01", "2026-03-31", TRUE)
     89
+
+    Keywords: 30/360, days between, interest days
     """
     first, last = Day.of(start), Day.of(end)
     first_day = 30 if first.ends_february and not european else min(first.day, 30)
@@ -49,6 +53,8 @@ def yearfrac(start: StrictDay, end: StrictDay, basis: StrictWhole = 0) -> float:
 
     > =YEARFRAC("2026-01-01", "2027-07-01")
     1.5
+
+    Keywords: age, tenure, fraction of a year
     """
     start, end = sorted((start, end))
     match basis:
@@ -115,6 +121,8 @@ def datedif(start: WholeDay, end: WholeDay, unit: Text) -> int:
 
     > =DATEDIF("1990-06-15", "2026-03-01", "Y")
     35
+
+    Keywords: age, date difference, months between, years between, tenure
     """
     if start > end:
         raise Fault(NUM, "the start is after the end", "put the earlier date first")
@@ -130,6 +138,8 @@ def networkdays(start: StrictDay, end: StrictDay, holidays: Holidays = ()) -> in
 
     > =NETWORKDAYS("2026-01-01", "2026-01-31", {"2026-01-01", "2026-01-19"})
     20
+
+    Keywords: business days, working days between, weekdays
     """
     return MONDAY_TO_FRIDAY.count(start, end, holidays)
 
@@ -145,6 +155,8 @@ def networkdays_intl(
     27
     > =NETWORKDAYS.INTL("2026-01-01", "2026-01-31", "0000111", "2026-01-01")
     16
+
+    Keywords: business days, working days between, weekdays
     """
     return weekend.count(start, end, holidays)
 
@@ -155,6 +167,8 @@ def workday(start: StrictDay, days: StrictWhole, holidays: Holidays = ()) -> dat
 
     > =WORKDAY("2026-01-16", 1, "2026-01-19")
     date(2026, 1, 20)
+
+    Keywords: add business days, deadline, due date
     """
     return checked_date(MONDAY_TO_FRIDAY.shift(start, days, holidays))
 
@@ -167,6 +181,8 @@ def workday_intl(
 
     > =WORKDAY.INTL("2026-01-15", 1, 7)
     date(2026, 1, 18)
+
+    Keywords: add business days, deadline, due date
     """
     if not weekend.working:
         raise Fault(VALUE, "this weekend leaves no working day", "a 1 is a day off, and a 0 a working day")

@@ -55,6 +55,8 @@ def norm_dist(x: Number, mean: Number, deviation: Number, cumulative: Logical) -
 
     > =ROUND(NORM.DIST(130, 100, 15, TRUE), 4)
     0.9772
+
+    Keywords: bell curve, gaussian, probability
     """
     return _normal(standardize(x, mean, deviation), math.log(deviation), cumulative)
 
@@ -65,6 +67,8 @@ def norm_inv(chance: Number, mean: Number, deviation: Number) -> float:
 
     > =ROUND(NORM.INV(0.9, 100, 15), 2)
     119.22
+
+    Keywords: inverse normal, quantile, z-score
     """
     require_deviation(deviation)
     return float(total([mean, deviation * norm_s_inv(chance)]))
@@ -76,6 +80,8 @@ def norm_s_dist(z: Number, cumulative: Logical) -> float:
 
     > =ROUND(NORM.S.DIST(1.96, TRUE), 3)
     0.975
+
+    Keywords: bell curve, gaussian, probability
     """
     return _normal(z, 0, cumulative)
 
@@ -86,6 +92,8 @@ def normsdist(z: Number) -> float:
 
     > =NORMSDIST(0)
     0.5
+
+    Keywords: bell curve, gaussian, probability
     """
     return norm_s_dist(z, cumulative=True)
 
@@ -96,6 +104,8 @@ def norm_s_inv(chance: Number) -> float:
 
     > =ROUND(NORM.S.INV(0.975), 2)
     1.96
+
+    Keywords: inverse normal, quantile, z-score
     """
     _require_between(chance)
     return probability.normal_quantile(chance)
@@ -107,6 +117,8 @@ def lognorm_dist(x: Number, mean: Number, deviation: Number, cumulative: Logical
 
     > =LOGNORM.DIST(1, 0, 2, TRUE)
     0.5
+
+    Keywords: lognormal, probability
     """
     _require_positive(x, "x")
     return _normal(standardize(math.log(x), mean, deviation), math.log(x) + math.log(deviation), cumulative)
@@ -118,6 +130,8 @@ def confidence_norm(alpha: Number, deviation: Number, size: Number) -> float:
 
     > =ROUND(CONFIDENCE.NORM(0.05, 10, 100), 2)
     1.96
+
+    Keywords: margin of error
     """
     _require_between(alpha)
     require_deviation(deviation)
@@ -132,6 +146,8 @@ def t_dist(budget: Budget, x: Number, freedom: Number, cumulative: Logical) -> f
 
     > =ROUND(T.DIST(1, 1, TRUE), 4)
     0.75
+
+    Keywords: t-test, p-value, probability
     """
     return t_dist_rt(budget, -x, freedom) if cumulative else _flushed(probability.t_density(x, _freedom(freedom)))
 
@@ -142,6 +158,8 @@ def t_dist_rt(budget: Budget, x: Number, freedom: Number) -> float:
 
     > =ROUND(T.DIST.RT(2, 10), 4)
     0.0367
+
+    Keywords: t-test, p-value, probability
     """
     return _flushed(probability.t_above(x, _freedom(freedom), budget))
 
@@ -152,6 +170,8 @@ def t_dist_2t(budget: Budget, x: Number, freedom: Number) -> float:
 
     > =ROUND(T.DIST.2T(2, 10), 4)
     0.0734
+
+    Keywords: t-test, p-value, probability
     """
     return tdist(budget, x, freedom, 2)
 
@@ -162,6 +182,8 @@ def tdist(budget: Budget, x: Number, freedom: Number, tails: Whole) -> float:
 
     > =ROUND(TDIST(2, 10, 1), 4)
     0.0367
+
+    Keywords: t-test, p-value, probability
     """
     if x < 0:
         raise Fault(NUM, f"x must be at least 0, not {x:.15g}", "use its size: ABS(x)")
@@ -176,6 +198,8 @@ def t_inv(budget: Budget, chance: Number, freedom: Number) -> float:
 
     > =ROUND(T.INV(0.95, 10), 3)
     1.812
+
+    Keywords: critical value, t-test
     """
     _require_between(chance)
     size = probability.t_with_tail(min(chance, 1 - chance), _freedom(freedom), budget)
@@ -188,6 +212,8 @@ def t_inv_2t(budget: Budget, chance: Number, freedom: Number) -> float:
 
     > =ROUND(T.INV.2T(0.05, 10), 3)
     2.228
+
+    Keywords: critical value, t-test
     """
     if not 0 < chance <= 1:
         raise Fault(NUM, f"the probability must be above 0 and at most 1, not {chance:.15g}")
@@ -200,6 +226,8 @@ def binom_dist(budget: Budget, successes: Number, trials: Number, chance: Number
 
     > =BINOM.DIST(2, 4, 0.5, FALSE)
     0.375
+
+    Keywords: binomial, probability
     """
     wins, tries = int(_count(successes, "the number of successes")), int(_count(trials, "the number of trials"))
     if tries > _MOST_TRIALS:
@@ -219,6 +247,8 @@ def poisson_dist(budget: Budget, events: Number, mean: Number, cumulative: Logic
 
     > =ROUND(POISSON.DIST(2, 3, TRUE), 4)
     0.4232
+
+    Keywords: arrivals, probability
     """
     count = _count(events, "the number of events")
     _require_at_least(0, mean, "the mean")
@@ -233,6 +263,8 @@ def expon_dist(x: Number, rate: Number, cumulative: Logical) -> float:
 
     > =ROUND(EXPON.DIST(0.5, 2, TRUE), 4)
     0.6321
+
+    Keywords: exponential, waiting time, probability
     """
     _require_at_least(0, x, "x")
     _require_positive(rate, "the rate")

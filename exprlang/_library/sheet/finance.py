@@ -74,6 +74,8 @@ def fv(budget: Budget, rate: Amount, periods: Amount, payment: Amount, present: 
 
     > =ROUND(FV(6%/12, 120, -100), 2)
     16387.93
+
+    Keywords: savings, compound interest, annuity
     """
     return _future_value(budget, rate, periods, payment, present, due)
 
@@ -84,6 +86,8 @@ def pv(budget: Budget, rate: Amount, periods: Amount, payment: Amount, future: A
 
     > =ROUND(PV(6%/12, 120, -100), 2)
     9007.35
+
+    Keywords: discount, annuity, loan amount
     """
     if not (growth := compounded(budget, rate, periods)):
         raise Fault(DIV0, "this rate leaves nothing to discount")
@@ -96,6 +100,8 @@ def pmt(budget: Budget, rate: Amount, periods: Amount, present: Amount, future: 
 
     > =ROUND(PMT(6%/12, 360, 200000), 2)
     -1199.1
+
+    Keywords: mortgage, instalment, monthly repayment, annuity
     """
     _require_rate(rate)
     if not periods:
@@ -125,6 +131,8 @@ def ipmt(
 
     > =ROUND(IPMT(6%/12, 2, 360, 200000), 2)
     -999
+
+    Keywords: amortization, mortgage, loan
     """
     if not 1 <= period < periods + 1:
         raise Fault(NUM, "the period must lie between 1 and the number of periods")
@@ -146,6 +154,8 @@ def ppmt(
 
     > =ROUND(PPMT(6%/12, 1, 360, 200000), 2)
     -199.1
+
+    Keywords: amortization, mortgage, loan
     """
     interest = ipmt(budget, rate, period, periods, present, future, due)
     return pmt(budget, rate, periods, present, future, due) - interest
@@ -157,6 +167,8 @@ def nper(rate: Number, payment: Number, present: Number, future: Number = 0, due
 
     > =ROUND(NPER(1%, -100, 1000), 2)
     10.59
+
+    Keywords: loan term, how long
     """
     _require_rate(rate)
     if not rate and payment:
@@ -182,6 +194,8 @@ def rate(
 
     > =ROUND(RATE(48, -200, 8000), 5)
     0.0077
+
+    Keywords: interest rate, apr, yield
     """
     if periods <= 0:
         raise Fault(NUM, "the number of periods must be above 0")
@@ -206,6 +220,8 @@ def npv(budget: Budget, rate: Amount, *amounts: Amounts) -> Amount:
 
     > =NPV(100%, 10, {20, 40})
     15
+
+    Keywords: discounted cash flow, dcf, investment
     """
     budget.spend(len(amounts))
     if rate == -1:
@@ -222,6 +238,8 @@ def irr(budget: Budget, amounts: Numbers, guess: Number = 0.1) -> float:
 
     > =ROUND(IRR({-100, 60, 60}), 4)
     0.1307
+
+    Keywords: internal rate of return, yield, cash flow, investment
     """
     _require_guess(guess, VALUE)
     _require_both_signs(amounts)
@@ -234,6 +252,8 @@ def xnpv(budget: Budget, rate: StrictAmount, amounts: OnlyNumbers, dates: OnlyNu
 
     > =XNPV(100%, {-100, 300}, {46023, 46388})
     50
+
+    Keywords: discounted cash flow, dcf, investment
     """
     if rate <= 0:
         raise Fault(NUM, "the rate must be above 0")
@@ -249,6 +269,8 @@ def xirr(budget: Budget, amounts: NumbersOrBlanks, dates: NumbersOrBlanks, guess
 
     > =ROUND(XIRR({-100, 110}, {"2026-01-01", "2026-07-01"}), 4)
     0.2119
+
+    Keywords: internal rate of return, yield, cash flow, investment
     """
     years = _years_from_first(dates, len(amounts))
     _require_guess(guess, NUM)
@@ -271,6 +293,8 @@ def sln(cost: Amount, salvage: Amount, life: Amount) -> Amount:
 
     > =SLN(30000, 7500, 10)
     2250
+
+    Keywords: linear, write off, asset
     """
     if not life:
         raise Fault(DIV0, "the life cannot be 0")
@@ -283,6 +307,8 @@ def effect(nominal_rate: StrictNumber, periods: StrictWhole) -> float:
 
     > =ROUND(EFFECT(12%, 12), 4)
     0.1268
+
+    Keywords: apr, apy, annual interest
     """
     _require_compounding(nominal_rate, periods)
     return math.pow(1 + nominal_rate / periods, periods) - 1
@@ -294,6 +320,8 @@ def nominal(effective_rate: StrictNumber, periods: StrictWhole) -> float:
 
     > =ROUND(NOMINAL(21%, 2), 4)
     0.2
+
+    Keywords: apr, apy, annual interest
     """
     _require_compounding(effective_rate, periods)
     return (math.pow(1 + effective_rate, 1 / periods) - 1) * periods

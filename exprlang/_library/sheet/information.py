@@ -23,6 +23,8 @@ def isblank(value: Annotated[Cell, Role.BLANK]) -> bool:
 
     > =ISBLANK("")
     False
+
+    Keywords: empty, missing, null
     """
     return value is None
 
@@ -33,6 +35,8 @@ def isnumber(value: Annotated[Cell, Role.BLANK]) -> bool:
 
     > =ISNUMBER("19")
     False
+
+    Keywords: numeric
     """
     if type(value) is float:
         return math.isfinite(value)
@@ -45,6 +49,8 @@ def istext(value: Cell) -> bool:
 
     > =ISTEXT("19")
     True
+
+    Keywords: string
     """
     return type(value) is str
 
@@ -55,6 +61,8 @@ def isnontext(value: Cell) -> bool:
 
     > =ISNONTEXT(19)
     True
+
+    Keywords: string
     """
     return type(value) is not str
 
@@ -65,6 +73,8 @@ def islogical(value: Cell) -> bool:
 
     > =ISLOGICAL(1>2)
     True
+
+    Keywords: boolean
     """
     return type(value) is bool
 
@@ -75,6 +85,8 @@ def iserror(value: Cell) -> bool:
 
     > =ISERROR(1/0)
     True
+
+    Keywords: failed, invalid
     """
     return type(value) is Fault
 
@@ -85,6 +97,8 @@ def iserr(value: Cell) -> bool:
 
     > =ISERR(#N/A)
     False
+
+    Keywords: failed, invalid
     """
     return type(value) is Fault and value.code != NA
 
@@ -95,6 +109,8 @@ def isna(value: Cell) -> bool:
 
     > =ISNA(NA())
     True
+
+    Keywords: not found, not available
     """
     return type(value) is Fault and value.code == NA
 
@@ -105,6 +121,8 @@ def iseven(number: StrictAmount) -> bool:
 
     > =ISEVEN(2.5)
     True
+
+    Keywords: parity, divisible by two
     """
     return int(number) % 2 == 0
 
@@ -115,6 +133,8 @@ def isodd(number: StrictAmount) -> bool:
 
     > =ISODD(-3)
     True
+
+    Keywords: parity, divisible by two
     """
     return int(number) % 2 == 1
 
@@ -125,6 +145,8 @@ def n(value: Scalar) -> Any:
 
     > =N("7")
     0
+
+    Keywords: convert, to number
     """
     return to_amount(value) if type(value) in NUMERIC or value is True else 0.0
 
@@ -135,6 +157,8 @@ def na() -> Any:
 
     > =NA()
     error #N/A
+
+    Keywords: missing, not found
     """
     raise Fault(NA, "the formula gives #N/A")
 
@@ -145,6 +169,8 @@ def t(value: Returned[Scalar]) -> Any:
 
     > =T(19)
     ""
+
+    Keywords: string, only text
     """
     return value if type(value) is str else ""
 
@@ -156,6 +182,8 @@ def error_type(value: Cell) -> int:
 
     > =ERROR.TYPE(1/0)
     2
+
+    Keywords: error code, which error
     """
     if type(value) is Fault:
         return _ERROR_NUMBERS.get(value.code, _ERROR_NUMBERS[VALUE])  # A host function may name a code of its own.
@@ -171,5 +199,7 @@ def type_(value: Entire) -> int:
 
     > =TYPE("19")
     2
+
+    Keywords: data type, kind of value
     """
     return 1 if isnumber(value) else _TYPE_NUMBERS.get(type(value), 16)

@@ -91,6 +91,8 @@ def cumipmt(
 
     > =ROUND(CUMIPMT(6%/12, 360, 200000, 1, 12, 0), 2)
     -11933.19
+
+    Keywords: cumulative, amortization, mortgage
     """
     payment = _loan_payment(budget, rate, periods, present, due)
     interest = payment * _like(payment, _split(float(rate), float(periods), start, end, due).interest)
@@ -111,6 +113,8 @@ def cumprinc(
 
     > =ROUND(CUMPRINC(6%/12, 360, 200000, 1, 12, 0), 2)
     -2456.02
+
+    Keywords: cumulative, amortization, mortgage
     """
     payment = _loan_payment(budget, rate, periods, present, due)
     return payment * _like(payment, _split(float(rate), float(periods), start, end, due).principal)
@@ -122,6 +126,8 @@ def ispmt(rate: Amount, period: Amount, periods: Amount, present: Amount) -> Amo
 
     > =ISPMT(10%, 1, 4, 4000)
     -300
+
+    Keywords: amortization, straight-line loan
     """
     if not periods:
         raise Fault(DIV0, "the number of periods cannot be 0")
@@ -134,6 +140,8 @@ def fvschedule(principal: StrictAmount, rates: Rates) -> Amount:
 
     > =FVSCHEDULE(1000, {0.25, 0.5})
     1875
+
+    Keywords: compound interest, variable rate
     """
     return math.prod((1 + rate for rate in rates), start=principal)
 
@@ -145,6 +153,8 @@ def mirr(budget: Budget, amounts: Numbers, finance_rate: Number, reinvest_rate: 
 
     > =ROUND(MIRR({-100, 60, 60}, 10%, 12%), 4)
     0.1278
+
+    Keywords: internal rate of return, yield, cash flow, investment
     """
     budget.spend(len(amounts))
     if len(amounts) < 2 or min(amounts) >= 0:
@@ -172,6 +182,8 @@ def pduration(rate: Number, present: Number, future: Number) -> float:
 
     > =ROUND(PDURATION(5%, 1000, 2000), 2)
     14.21
+
+    Keywords: doubling time, how long
     """
     if min(rate, present, future) <= 0:
         raise Fault(NUM, "the rate and both values must be above 0")
@@ -184,6 +196,8 @@ def rri(periods: Number, present: Number, future: Number) -> float:
 
     > =ROUND(RRI(10, 1000, 2000), 4)
     0.0718
+
+    Keywords: cagr, compound annual growth rate
     """
     if periods <= 0:
         raise Fault(NUM, "the number of periods must be above 0")
@@ -216,6 +230,8 @@ def db(budget: Budget, cost: Amount, salvage: Amount, life: Number, period: Numb
 
     > =ROUND(DB(10000, 1000, 5, 2), 2)
     2328.39
+
+    Keywords: declining balance, write off, asset
     """
     _require_values(cost, salvage)
     if not 1 <= months <= _MONTHS:
@@ -238,6 +254,8 @@ def ddb(budget: Budget, cost: Amount, salvage: Amount, life: Amount, period: Amo
 
     > =DDB(8000, 1500, 4, 3)
     500
+
+    Keywords: declining balance, write off, asset
     """
     _require_values(cost, salvage)
     _require_period(period, life)
@@ -254,6 +272,8 @@ def syd(cost: Amount, salvage: Amount, life: Amount, period: Amount) -> Amount:
 
     > =SYD(16000, 1000, 5, 2)
     4000
+
+    Keywords: accelerated, write off, asset
     """
     _require_period(period, life)
     return (cost - salvage) * (life - period + 1) * 2 / life / (life + 1)

@@ -87,6 +87,8 @@ def lambda_(*names_and_result: Cell) -> None:
 
     > =LET(net, LAMBDA(x, x*0.5), net(8)+net(2))
     5
+
+    Keywords: custom function, define
     """
 
 
@@ -96,6 +98,8 @@ def isomitted(parameter: Entire) -> bool:
 
     > =LAMBDA(net, [tax], IF(ISOMITTED(tax), net, net+tax))(100)
     100
+
+    Keywords: optional argument
     """
     return False  # The syntax knows those that are, and lowers them to TRUE.
 
@@ -112,6 +116,8 @@ def map_(budget: Budget, items: Range, *more_items_and_lambda: RangeOrCallback) 
 
     > =MAP({1,2}, {3,4}, LAMBDA(qty, price, qty*price))
     [3, 8]
+
+    Keywords: for each, loop, transform, apply
     """
     *others, function = more_items_and_lambda
     shape = items.settled()
@@ -140,6 +146,8 @@ def reduce(initial: Anything, items: Array, lambda_: Callback) -> Any:
 
     > =REDUCE(100, {0.1,0.5}, LAMBDA(price, discount, price*(1-discount)))
     45
+
+    Keywords: fold, accumulate, loop
     """
     value = initial
     for value in _running(initial, items.cells, lambda_):  # noqa: B007
@@ -154,6 +162,8 @@ def scan(budget: Budget, initial: Anything, items: Array, lambda_: Callback) -> 
 
     > =SCAN(0, {1,2,3}, LAMBDA(total, x, total+x))
     [1, 3, 6]
+
+    Keywords: running total, cumulative, accumulate
     """
     return _filled(budget, _running(initial, items.cells, lambda_), items.height, items.width)
 
@@ -164,6 +174,8 @@ def byrow(budget: Budget, table: Array, lambda_: Callback) -> Any:
 
     > =BYROW({1,2;3,4}, LAMBDA(row, MAX(row)))
     [2, 4]
+
+    Keywords: for each row, row totals
     """
     reserve(budget, table.height, table.width + 1)
     rows = (array(table.row(place), 1, table.width).value() for place in range(table.height))
@@ -176,6 +188,8 @@ def bycol(budget: Budget, table: Array, lambda_: Callback) -> Any:
 
     > =BYCOL({1,2;3,4}, SUM)
     [4, 6]
+
+    Keywords: for each column, column totals
     """
     reserve(budget, table.width, table.height + 1)
     columns = (array(table.column(place), table.height, 1).value() for place in range(table.width))
@@ -188,6 +202,8 @@ def makearray(budget: Budget, rows: Whole, columns: Whole, lambda_: Callback) ->
 
     > =MAKEARRAY(2, 3, LAMBDA(r, c, r*c))
     [[1, 2, 3], [2, 4, 6]]
+
+    Keywords: generate, grid
     """
     if rows < 1 or columns < 1:
         raise Fault(VALUE, "MAKEARRAY needs at least one row and one column")

@@ -29,6 +29,8 @@ def encodeurl(budget: Budget, text: Text) -> str:
 
     > =ENCODEURL("café & ~tea")
     "caf%C3%A9%20%26%20%7Etea"
+
+    Keywords: escape, percent-encoding, query string
     """
     return _percent_encoded(budget, text).replace("~", "%7E")
 
@@ -39,6 +41,8 @@ def encode_url_component(budget: Budget, text: Text) -> str:
 
     > =ENCODE_URL_COMPONENT("café & ~tea")
     "caf%C3%A9%20%26%20~tea"
+
+    Keywords: escape, percent-encoding, query string
     """
     return _percent_encoded(budget, text)
 
@@ -53,5 +57,7 @@ def hyperlink(link: Returned[Text], label: Returned[Scalar] = NOT_GIVEN) -> Any:
 
     > =HYPERLINK("https://example.org/orders/7", "Order 7")
     "Order 7"
+
+    Keywords: url, web address
     """
     return link if label is NOT_GIVEN else label

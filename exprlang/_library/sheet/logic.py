@@ -72,6 +72,8 @@ def if_(test: Logical, then: Returned[Cell], otherwise: Returned[Cell] = False) 
 
     > =IF(3>2, "yes", 1/0)
     "yes"
+
+    Keywords: condition, else, when, ternary
     """
     return then if test else otherwise
 
@@ -96,6 +98,8 @@ def ifs(test: Logical, *results_and_tests: Cell) -> None:
 
     > =IFS(5>9, "high", 5>3, "middle", TRUE, "low")
     "middle"
+
+    Keywords: conditions, else if, nested if, case when, bands
     """
 
 
@@ -105,6 +109,8 @@ def switch(value: Scalar, case: Scalar, *results_and_cases: Cell) -> None:
 
     > =SWITCH("de", "AT", 20, "DE", 19, 0)
     19
+
+    Keywords: case when, map values, translate
     """
 
 
@@ -114,6 +120,8 @@ def let(name: Cell, value: Cell, *names_values_and_result: Cell) -> None:
 
     > =LET(net, 100, tax, net*0.25, net+tax)
     125
+
+    Keywords: variable, define, assign
     """
 
 
@@ -129,6 +137,8 @@ def choose(index: Whole, *values: Returned[Cell]) -> Any:
 
     > =CHOOSE(2, "a", "b", 1/0)
     "b"
+
+    Keywords: pick, select, nth
     """
     return values[_position(index, len(values))]
 
@@ -139,6 +149,8 @@ def iferror(value: Returned[Cell], fallback: Returned[Cell]) -> Any:
 
     > =IFERROR(1/0, "none")
     "none"
+
+    Keywords: catch, try, default, divide by zero
     """
     return fallback if _is_fault(value) else value
 
@@ -149,6 +161,8 @@ def ifna(value: Returned[Cell], fallback: Returned[Cell]) -> Any:
 
     > =IFNA(#N/A, 0)
     0
+
+    Keywords: not found, default, catch
     """
     return fallback if _is_na(value) else value
 
@@ -165,6 +179,8 @@ def and_(*tests: Logicals) -> bool:
 
     > =AND(1<2, 2<3)
     True
+
+    Keywords: every, both, all true, conjunction
     """
     return all(_some(tests))
 
@@ -175,6 +191,8 @@ def or_(*tests: Logicals) -> bool:
 
     > =OR(1>2, 2>3)
     False
+
+    Keywords: some, either, at least one, exists
     """
     return any(_some(tests))
 
@@ -185,6 +203,8 @@ def xor(*tests: Logicals) -> bool:
 
     > =XOR(TRUE, TRUE)
     False
+
+    Keywords: exclusive or, exactly one
     """
     return sum(_some(tests)) % 2 == 1
 
@@ -195,6 +215,8 @@ def not_(test: Logical) -> bool:
 
     > =NOT(0)
     True
+
+    Keywords: negate, invert
     """
     return not test
 
@@ -205,6 +227,8 @@ def true() -> bool:
 
     > =TRUE()
     True
+
+    Keywords: yes, boolean
     """
     return True
 
@@ -215,5 +239,7 @@ def false() -> bool:
 
     > =FALSE()
     False
+
+    Keywords: no, boolean
     """
     return False

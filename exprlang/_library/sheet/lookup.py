@@ -113,6 +113,8 @@ def index(budget: Budget, table: Returned[Searched], row: Whole, column: Whole =
     "b"
     > =INDEX({1,2;3,4}, 0, 2)
     [2, 4]
+
+    Keywords: nth, element, pick
     """
     if column is NOT_GIVEN:
         row, column = (0, row) if table.height == 1 else (row, 0)
@@ -137,6 +139,8 @@ def match(budget: Budget, value: Compared[Scalar], keys: Compared[Table], match_
     2
     > =MATCH(39, {25,38,40})
     2
+
+    Keywords: index of, find in list, contains
     """
     if not keys.is_line:
         raise Fault(NA, "the list to search must be one row or one column")
@@ -151,6 +155,8 @@ def xmatch(
 
     > =XMATCH(35, {40,10,30}, -1)
     3
+
+    Keywords: index of, find in list, contains
     """
     if (place := _place_by_mode(budget, value, keys, match_mode, search_mode)) is None:
         raise _not_found(value)
@@ -175,6 +181,8 @@ def xlookup(
     19
     > =XLOOKUP(7, {1,5,10}, {"small","medium","large"}, "none", 1)
     "large"
+
+    Keywords: look up, find in table, join, price list
     """
     results, across = line_up(keys, results, "the keys and the results are not of the same length")
     if (place := _place_by_mode(budget, value, keys, match_mode, search_mode)) is None:
@@ -202,6 +210,8 @@ def vlookup(
     "pass"
     > =VLOOKUP(75, {0,"fail";50,"pass";80,"merit"}, 2, FALSE)
     error #N/A
+
+    Keywords: look up, find in table, join, price list
     """
     _require_line(column, "column")
     if column > 1 and table.cells:
@@ -220,6 +230,8 @@ def hlookup(
 
     > =HLOOKUP("b", {"a","b";1,2}, 2, FALSE)
     2
+
+    Keywords: look up, find in table, join, price list
     """
     _require_line(row, "row")
     if row == 1:
@@ -239,6 +251,8 @@ def lookup(
 
     > =LOOKUP(7, {1,5,10}, {"small","medium","large"})
     "medium"
+
+    Keywords: look up, find in table, join, price list
     """
     line, count = (row_of, keys.height) if keys.width > keys.height else (column_of, keys.width)
     if results is not NOT_GIVEN and not results.is_line:
@@ -258,6 +272,8 @@ def get(
 
     > =GET(BLANK(), "DE", 0)
     0
+
+    Keywords: lookup, nested, property, json, default
     """
     if type(record) is Fault:
         raise record

@@ -84,6 +84,8 @@ def sum_(*numbers: Amounts) -> Amount:
     7
     > =SUM(0.1, 0.2, -0.3)
     0
+
+    Keywords: total, add up, plus
     """
     return total(numbers)
 
@@ -94,6 +96,8 @@ def sumsq(*numbers: Amounts) -> Amount:
 
     > =SUMSQ(3, 4)
     25
+
+    Keywords: sum of squares
     """
     return total([number * number for number in numbers])
 
@@ -104,6 +108,8 @@ def product(*numbers: Amounts) -> Amount:
 
     > =PRODUCT({2,3}, 4)
     24
+
+    Keywords: product, multiply, times
     """
     return math.prod(numbers) if numbers else 0.0
 
@@ -123,6 +129,8 @@ def sumproduct(budget: Budget, *lists: AmountRange) -> Amount:
     320
     > =SUMPRODUCT(--({1,5,9}>2), {10,20,30})
     50
+
+    Keywords: weighted average, weighted sum, dot product
     """
     shape = next((grid for grid in lists if not grid.flat), lists[0])
     if not all(map(shape.fits, lists)):
@@ -143,6 +151,8 @@ def abs_(number: Amount) -> Amount:
 
     > =ABS(-2.5)
     2.5
+
+    Keywords: absolute value, magnitude, positive
     """
     return abs(number)
 
@@ -153,6 +163,8 @@ def sign(number: Amount) -> int:
 
     > =SIGN(-0.2)
     -1
+
+    Keywords: positive or negative, signum
     """
     return int(number > 0) - int(number < 0)
 
@@ -163,6 +175,8 @@ def mod(number: Amount, divisor: Amount) -> Amount:
 
     > =MOD(-3, 2)
     1
+
+    Keywords: modulo, modulus, divisible
     """
     if not divisor:
         raise ZeroDivisionError
@@ -180,6 +194,8 @@ def quotient(number: StrictAmount, divisor: StrictAmount) -> Amount:
 
     > =QUOTIENT(-10, 3)
     -3
+
+    Keywords: integer division, divide
     """
     if not divisor:
         raise ZeroDivisionError
@@ -192,6 +208,8 @@ def power(budget: Budget, base: Amount, exponent: Amount) -> Amount:
 
     > =POWER(2, 10)
     1024
+
+    Keywords: squared, cubed, raise
     """
     return operators.power(budget, base, exponent)
 
@@ -202,6 +220,8 @@ def sqrt(number: Number) -> float:
 
     > =SQRT(6.25)
     2.5
+
+    Keywords: radical
     """
     if number < 0:
         raise Fault(NUM, "a negative number has no square root")
@@ -214,6 +234,8 @@ def exp(number: Number) -> float:
 
     > =ROUND(EXP(1), 5)
     2.71828
+
+    Keywords: exponential, euler
     """
     result = math.exp(number)
     return result if result >= sys.float_info.min else 0.0  # Excel has no smaller numbers.
@@ -225,6 +247,8 @@ def ln(number: Positive) -> float:
 
     > =ROUND(LN(2), 5)
     0.69315
+
+    Keywords: log
     """
     return math.log(number)
 
@@ -235,6 +259,8 @@ def log(number: Positive, base: Positive = 10) -> float:
 
     > =LOG(8, 2)
     3
+
+    Keywords: log2, binary logarithm
     """
     if base == 1:
         raise Fault(DIV0, "there is no logarithm to the base 1")
@@ -247,6 +273,8 @@ def log10(number: Positive) -> float:
 
     > =LOG10(1000)
     3
+
+    Keywords: common logarithm, order of magnitude
     """
     return math.log10(number)
 
@@ -257,6 +285,8 @@ def fact(number: Count) -> float:
 
     > =FACT(5)
     120
+
+    Keywords: permutations, orderings
     """
     if number > _LARGEST_FACTORIAL:
         raise out_of_range()
@@ -269,6 +299,8 @@ def combin(budget: Budget, number: Count, chosen: Count) -> float:
 
     > =COMBIN(8, 2)
     28
+
+    Keywords: combinations, choose, binomial coefficient
     """
     if chosen > number:
         raise Fault(NUM, "COMBIN cannot choose more items than there are")
@@ -286,6 +318,8 @@ def combina(budget: Budget, number: Count, chosen: Count) -> float:
 
     > =COMBINA(4, 3)
     20
+
+    Keywords: combinations with repetition
     """
     if chosen and not number:
         raise Fault(NUM, "COMBINA has no items to choose from")
@@ -298,6 +332,8 @@ def permut(budget: Budget, number: Count, chosen: Count) -> float:
 
     > =PERMUT(8, 2)
     56
+
+    Keywords: permutations, arrangements
     """
     if chosen > number:
         raise Fault(NUM, "PERMUT cannot choose more items than there are")
@@ -322,6 +358,8 @@ def gcd(*numbers: Factors) -> float:
 
     > =GCD(24, 36)
     12
+
+    Keywords: highest common factor
     """
     return float(math.gcd(*_all_factors(numbers)))
 
@@ -332,6 +370,8 @@ def lcm(*numbers: Factors) -> float:
 
     > =LCM(24, 36)
     72
+
+    Keywords: lowest common denominator
     """
     factors = _all_factors(numbers)
     multiple = min(factors)  # If that is 0, so is the result, however large the others are.

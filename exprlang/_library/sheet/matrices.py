@@ -76,6 +76,8 @@ def mmult(budget: Budget, left: AmountMatrix, right: AmountMatrix) -> Any:
 
     > =MMULT({1,2;3,4}, {10;100})
     [210, 430]
+
+    Keywords: multiply matrices, dot product
     """
     left, right = _conformed(left, right)
     size, is_exact = left.height * right.width, has_decimal(left.cells) or has_decimal(right.cells)
@@ -125,6 +127,8 @@ def mdeterm(budget: Budget, matrix: Matrix) -> float:
 
     > =MDETERM({4,1;2,3})
     10
+
+    Keywords: linear algebra, solve equations
     """
     rows = _square_rows(budget, matrix, "MDETERM")
     fraction, exponent = float(_eliminate(budget, rows)), 0
@@ -142,6 +146,8 @@ def minverse(budget: Budget, matrix: Matrix) -> Any:
 
     > =MINVERSE({4,-1;2,0})
     [[0, 0.5], [-1, 2]]
+
+    Keywords: linear algebra, solve equations
     """
     rows, size = _square_rows(budget, matrix, "MINVERSE"), matrix.height
     reserve(budget, size, 2 * size)

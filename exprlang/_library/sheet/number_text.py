@@ -67,6 +67,8 @@ def text_(budget: Budget, value: NumberOrText, format_: FormatCode) -> str:
     "36:00"
     > =TEXT(2.75, "# ?/?")
     "2 3/4"
+
+    Keywords: format number, format date, currency, percent, leading zeros, month name, day name
     """
     code = read_format(format_, budget)
     return code.show_text(value, budget) if type(value) is str else code.show_number(value, budget)
@@ -78,6 +80,8 @@ def fixed(budget: Budget, number: Amount, decimals: Whole = 2, no_commas: Logica
 
     > =FIXED(1234.567, 1)
     "1,234.6"
+
+    Keywords: format number, thousands separator, decimal places
     """
     return _figures(budget, "FIXED", number, decimals, no_commas)
 
@@ -88,6 +92,8 @@ def dollar(budget: Budget, number: Amount, decimals: Whole = 2) -> str:
 
     > =DOLLAR(-1234.567)
     "($1,234.57)"
+
+    Keywords: currency, money, format price
     """
     figures = _figures(budget, "DOLLAR", number, decimals, no_commas=False)
     return f"(${figures[1:]})" if figures.startswith("-") else f"${figures}"
@@ -110,6 +116,8 @@ def value(text: Annotated[StrictAmount, Role.PARSED]) -> Amount:
 
     > =VALUE("$1,000")
     1000
+
+    Keywords: text to number, parse number, convert
     """
     return text
 
@@ -122,6 +130,8 @@ def numbervalue(
 
     > =NUMBERVALUE("2.500,27", ",", ".")
     2500.27
+
+    Keywords: text to number, decimal comma, locale
     """
     # A separator that is not given yields to one that is.
     point, group = decimal_separator or ".", group_separator or ","
@@ -154,6 +164,8 @@ def valuetotext(value: Annotated[Cell, Role.TEXT], format_: Flag = False) -> str
     "#DIV/0!"
     > =VALUETOTEXT("a", 1)
     '"a"'
+
+    Keywords: string, number to text, convert
     """
     return to_text(_literal(value, format_))
 
@@ -167,6 +179,8 @@ def arraytotext(budget: Budget, array: ShownArray, format_: Flag = False) -> str
     "1, a, TRUE, #N/A"
     > =ARRAYTOTEXT({1,"a";TRUE,#N/A}, 1)
     '{1,"a";TRUE,#N/A}'
+
+    Keywords: list to text, string, convert
     """
     budget.spend(len(array.cells) + array.height)
     characters = sum(len(cell) for cell in array.cells if type(cell) is str)

@@ -75,6 +75,8 @@ def base(budget: Budget, number: Number, radix: Whole, length: Whole = 0) -> str
 
     > =BASE(255, 16, 4)
     "00FF"
+
+    Keywords: binary, octal, hexadecimal, convert
     """
     if not 0 <= number < 2**53:
         raise Fault(NUM, "the number must be from 0 to below 2^53")
@@ -91,6 +93,8 @@ def decimal(text: Text, radix: Whole) -> float:
 
     > =DECIMAL("zz", 36)
     1295
+
+    Keywords: binary, octal, hexadecimal, parse
     """
     _require_length(text, _LONGEST_NUMERAL, VALUE)
     _require_radix(radix)
@@ -125,6 +129,8 @@ def dec2bin(budget: Budget, number: StrictWhole, places: StrictWhole = NOT_GIVEN
 
     > =DEC2BIN(9, 6)
     "001001"
+
+    Keywords: base 2, convert
     """
     return _write_signed(budget, number, 2, places)
 
@@ -136,6 +142,8 @@ def dec2hex(budget: Budget, number: StrictWhole, places: StrictWhole = NOT_GIVEN
 
     > =DEC2HEX(-54)
     "FFFFFFFFCA"
+
+    Keywords: base 16, convert
     """
     return _write_signed(budget, number, 16, places)
 
@@ -146,6 +154,8 @@ def bin2dec(digits: Digits) -> int:
 
     > =BIN2DEC(1001)
     9
+
+    Keywords: base 2, convert
     """
     return _read_signed(digits, 2)
 
@@ -156,6 +166,8 @@ def hex2dec(digits: Digits) -> int:
 
     > =HEX2DEC("ff")
     255
+
+    Keywords: base 16, convert
     """
     return _read_signed(digits, 16)
 
@@ -185,6 +197,8 @@ def roman(budget: Budget, number: Number, form: Form = 0) -> str:
     "MCMXCIX"
     > =ROMAN(1999, 4)
     "MIM"
+
+    Keywords: latin numbers, convert
     """
     if not 0 <= (rest := math.floor(number)) <= _LARGEST_ROMAN:
         raise Fault(VALUE, f"Roman numerals go from 0 to {_LARGEST_ROMAN}")
@@ -202,6 +216,8 @@ def arabic(budget: Budget, text: Text) -> int:
 
     > =ARABIC("mmxxvi")
     2026
+
+    Keywords: latin numbers, convert
     """
     _require_length(text, _LONGEST_NUMERAL, VALUE)
     budget.spend(len(text) >> 1)
@@ -218,6 +234,8 @@ def bitand(first: Bits, second: Bits) -> int:
 
     > =BITAND(12, 10)
     8
+
+    Keywords: bitwise, flags, mask
     """
     return first & second
 
@@ -228,6 +246,8 @@ def bitor(first: Bits, second: Bits) -> int:
 
     > =BITOR(12, 10)
     14
+
+    Keywords: bitwise, flags, mask
     """
     return first | second
 
@@ -238,5 +258,7 @@ def bitxor(first: Bits, second: Bits) -> int:
 
     > =BITXOR(12, 10)
     6
+
+    Keywords: bitwise, flags, mask
     """
     return first ^ second

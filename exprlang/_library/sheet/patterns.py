@@ -34,6 +34,8 @@ def regextest(budget: Budget, text: Compared[Text], pattern: Compared[Text], ign
 
     > =REGEXTEST("Order 66", "^order [0-9]+$", 1)
     True
+
+    Keywords: regex, regular expression, contains, like
     """
     return _compiled(budget, pattern, ignore_case).search(budget, text) is not None
 
@@ -48,6 +50,8 @@ def regexextract(
     "3"
     > =REGEXEXTRACT("ada@example.org", "(.+)@(.+)", 2)
     ["ada", "example.org"]
+
+    Keywords: regex, regular expression, capture, substring
     """
     if return_mode not in _RETURN_MODES:
         raise Fault(VALUE, "the return mode must be 0 (the first match), 1 (all matches) or 2 (the groups)")
@@ -90,6 +94,8 @@ def regexreplace(
     "Lovelace, Ada"
     > =REGEXREPLACE("a-b-c", "-", "+", -1)
     "a-b+c"
+
+    Keywords: regex, regular expression, substitute
     """
     regex = _compiled(budget, pattern, ignore_case)
     matches = _occurrence(budget, regex, text, occurrence) if occurrence else regex.scan(budget, text)

@@ -31,6 +31,8 @@ def frequency(budget: Budget, numbers: Numbers, limits: Numbers) -> Any:
 
     > =FREQUENCY({3,10,12,18,40}, {10,20})
     [2, 2, 1]
+
+    Keywords: histogram, bins, buckets
     """
     reserve(budget, len(limits) + 1, 1)
     budget.spend((len(numbers) + len(limits)) * (2 + len(limits).bit_length()) >> 3)
@@ -50,6 +52,8 @@ def mode_mult(budget: Budget, *numbers: NumericCells) -> Any:
 
     > =MODE.MULT(5, 3, 3, 5, 1)
     [5, 3]
+
+    Keywords: most common, most frequent, most popular
     """
     reserve(budget, len(numbers) // 2, 1)
     budget.spend(len(numbers))
@@ -63,6 +67,8 @@ def rank_avg(number: Amount, numbers: Amounts, ascending: Number = 0) -> float:
 
     > =RANK.AVG(5, {9,5,5,1})
     2.5
+
+    Keywords: ranking, position, league table
     """
     ties: int = numbers.count(number)
     return rank_eq(number, numbers, ascending) + (ties - 1) / 2
@@ -74,6 +80,8 @@ def percentile_exc(budget: Budget, numbers: Amounts, share: Amount) -> Amount:
 
     > =PERCENTILE.EXC({10,20,30}, 0.375)
     15
+
+    Keywords: quantile, decile, quartile
     """
     ordered, count = in_order(numbers, budget), len(numbers)
     place = share * (count + 1)
@@ -89,6 +97,8 @@ def quartile_exc(budget: Budget, numbers: Amounts, quarter: Amount) -> Amount:
 
     > =QUARTILE.EXC({1,2,4,7,8,9,10,12}, 1)
     2.5
+
+    Keywords: quantile, interquartile range, box plot
     """
     if not 1 <= quarter < QUARTERS:
         raise Fault(NUM, "this quartile must be from 1 to 3", "QUARTILE.INC takes 0 and 4 too")
@@ -117,6 +127,8 @@ def percentrank_inc(budget: Budget, numbers: Numbers, number: Number, digits: Wh
 
     > =PERCENTRANK.INC({10,20,30,40}, 30)
     0.666
+
+    Keywords: percentile rank, relative standing
     """
     return _percent_rank(numbers, number, digits, budget, margin=0)
 
@@ -127,5 +139,7 @@ def percentrank_exc(budget: Budget, numbers: Numbers, number: Number, digits: Wh
 
     > =PERCENTRANK.EXC({10,20,30,40}, 30)
     0.6
+
+    Keywords: percentile rank, relative standing
     """
     return _percent_rank(numbers, number, digits, budget, margin=1)

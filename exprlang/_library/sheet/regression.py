@@ -34,6 +34,8 @@ def covariance_p(budget: Budget, first: Range, second: Range) -> float:
 
     > =COVARIANCE.P({1,3}, {2,8})
     3
+
+    Keywords: relationship, joint variation
     """
     return _covariance(first, second, budget, sample=False)
 
@@ -44,6 +46,8 @@ def covariance_s(budget: Budget, first: Range, second: Range) -> float:
 
     > =COVARIANCE.S({1,3}, {2,8})
     6
+
+    Keywords: relationship, joint variation
     """
     return _covariance(first, second, budget, sample=True)
 
@@ -54,6 +58,8 @@ def pearson(budget: Budget, first: Range, second: Range) -> float:
 
     > =PEARSON({1,2,3}, {1,3,2})
     0.5
+
+    Keywords: correlation coefficient, relationship
     """
     return correl(budget, first, second)
 
@@ -64,6 +70,8 @@ def rsq(budget: Budget, ys: Range, xs: Range) -> float:
 
     > =RSQ({1,2,3}, {1,3,2})
     0.25
+
+    Keywords: r squared, goodness of fit
     """
     return correl(budget, ys, xs) ** 2
 
@@ -81,6 +89,8 @@ def slope(budget: Budget, ys: Range, xs: Range) -> float:
 
     > =SLOPE({5,7,9}, {1,2,3})
     2
+
+    Keywords: gradient, linear regression, trend
     """
     return _line(ys, xs, budget).slopes[0]
 
@@ -91,6 +101,8 @@ def intercept(budget: Budget, ys: Range, xs: Range) -> float:
 
     > =INTERCEPT({5,7,9}, {1,2,3})
     3
+
+    Keywords: linear regression, offset
     """
     return _line(ys, xs, budget).intercept
 
@@ -101,6 +113,8 @@ def forecast_linear(budget: Budget, x: Number, ys: Range, xs: Range) -> float:
 
     > =FORECAST.LINEAR(10, {5,7,9}, {1,2,3})
     23
+
+    Keywords: predict, extrapolate, linear regression
     """
     return _line(ys, xs, budget).at([x])
 
@@ -195,6 +209,8 @@ def trend(budget: Budget, ys: Data, xs: Data = NOT_GIVEN, new_xs: Data = NOT_GIV
     [11, 23]
     > =TREND({5,7,9}, , 4)
     11
+
+    Keywords: predict, extrapolate, linear regression
     """
     return _predicted(ys, xs, new_xs, constant, budget, finite)
 
@@ -205,6 +221,8 @@ def growth(budget: Budget, ys: Data, xs: Data = NOT_GIVEN, new_xs: Data = NOT_GI
 
     > =ROUND(GROWTH({6;12;24}, {1;2;3}, {4;5}), 6)
     [48, 96]
+
+    Keywords: predict, exponential trend
     """
     if (least := min(ys.grid.cells)) <= 0:
         raise Fault(NUM, f"exponential growth needs y values above 0, not {least:.15g}")
@@ -243,6 +261,8 @@ def linest(
     [2, 3]
     > =INDEX(LINEST({1,3,2}, , , TRUE), 3, 1)
     0.25
+
+    Keywords: linear regression, coefficients
     """
     variables, _ = _variables(ys.grid, _or_counting(xs, ys).grid)
     fit = Fit(ys.grid.cells, variables, budget, constant=constant)

@@ -49,6 +49,8 @@ def round_(number: Amount, digits: Whole = 0) -> Amount:
     2.68
     > =ROUND(1250, -2)
     1300
+
+    Keywords: decimal places, precision, nearest, cents
     """
     if type(number) is float and digits in _SCALES:
         scale = _SCALES[digits]
@@ -66,6 +68,8 @@ def roundup(number: Amount, digits: Whole = 0) -> Amount:
 
     > =ROUNDUP(-3.141, 2)
     -3.15
+
+    Keywords: round up, ceiling
     """
     return _to_places(number, digits, ROUND_UP)
 
@@ -76,6 +80,8 @@ def rounddown(number: Amount, digits: Whole = 0) -> Amount:
 
     > =ROUNDDOWN(3.149, 2)
     3.14
+
+    Keywords: round down, floor, truncate
     """
     return _to_places(number, digits, ROUND_DOWN)
 
@@ -86,6 +92,8 @@ def trunc(number: Amount, digits: Whole = 0) -> Amount:
 
     > =TRUNC(-8.9)
     -8
+
+    Keywords: truncate, integer part, drop decimals
     """
     return _to_places(number, digits, ROUND_DOWN)
 
@@ -96,6 +104,8 @@ def int_(number: Amount) -> Amount:
 
     > =INT(-8.1)
     -9
+
+    Keywords: integer, floor, drop decimals
     """
     if isinstance(number, Decimal):
         return _decimal_to_places(number, 0, ROUND_FLOOR)
@@ -135,6 +145,8 @@ def mround(number: StrictAmount, multiple: StrictAmount) -> Amount:
 
     > =MROUND(1.3, 0.2)
     1.4
+
+    Keywords: round to step, increment, nearest 5
     """
     if number < 0 < multiple or multiple < 0 < number:
         raise Fault(NUM, "MROUND needs a number and a multiple of the same sign")
@@ -154,6 +166,8 @@ def ceiling(number: Amount, multiple: Amount = 1) -> Amount:
     4.45
     > =CEILING(-2.5, -2)
     -4
+
+    Keywords: ceil, round up
     """
     _require_direction("CEILING", number, multiple)
     return _to_multiple(number, multiple, math.ceil)
@@ -167,6 +181,8 @@ def floor(number: Amount, multiple: Amount = 1) -> Amount:
     0.3
     > =FLOOR(5, 0)
     error #DIV/0!
+
+    Keywords: round down
     """
     _require_direction("FLOOR", number, multiple)
     if number and not multiple:
@@ -182,6 +198,8 @@ def ceiling_math(number: Amount, multiple: Amount = 1, away_from_zero: Number = 
     -4
     > =CEILING.MATH(-5.5, 2, TRUE)
     -6
+
+    Keywords: ceil, round up
     """
     return _to_multiple(number, abs(multiple), _away_from_zero if away_from_zero else math.ceil)
 
@@ -194,6 +212,8 @@ def floor_math(number: Amount, multiple: Amount = 1, towards_zero: Number = 0) -
     -6
     > =FLOOR.MATH(-5.5, 2, TRUE)
     -4
+
+    Keywords: round down
     """
     return _to_multiple(number, abs(multiple), math.trunc if towards_zero else math.floor)
 
@@ -204,6 +224,8 @@ def ceiling_precise(number: Amount, multiple: Amount = 1) -> Amount:
 
     > =CEILING.PRECISE(-5.5, -2)
     -4
+
+    Keywords: ceil, round up
     """
     return ceiling_math(number, multiple)
 
@@ -214,6 +236,8 @@ def floor_precise(number: Amount, multiple: Amount = 1) -> Amount:
 
     > =FLOOR.PRECISE(-5.5, -2)
     -6
+
+    Keywords: round down
     """
     return floor_math(number, multiple)
 
@@ -230,6 +254,8 @@ def even(number: Amount) -> Amount:
 
     > =EVEN(-2.1)
     -4
+
+    Keywords: round up
     """
     return _to_parity(number, 0)
 
@@ -240,5 +266,7 @@ def odd(number: Amount) -> Amount:
 
     > =ODD(1.5)
     3
+
+    Keywords: round up
     """
     return _to_parity(number, 1)

@@ -50,6 +50,8 @@ def sequence(budget: Budget, rows: Whole = 1, columns: Whole = 1, start: Amount 
     [1, 2, 3]
     > =SEQUENCE(2, 2, 10, -5)
     [[10, 5], [0, -5]]
+
+    Keywords: series, count up, consecutive numbers
     """
     if rows < 0 or columns < 0:
         raise Fault(VALUE, "the number of rows or columns cannot be negative")
@@ -73,6 +75,8 @@ def transpose(budget: Budget, array: Returned[Array]) -> Any:
 
     > =TRANSPOSE({1,2,3;4,5,6})
     [[1, 4], [2, 5], [3, 6]]
+
+    Keywords: flip, rotate, swap rows and columns
     """
     reserve(budget, array.width, array.height)
     return array.transposed()
@@ -84,6 +88,8 @@ def rows_(array: Array) -> int:
 
     > =ROWS({1,2,3;4,5,6})
     2
+
+    Keywords: length, size, count, height
     """
     return array.height
 
@@ -94,6 +100,8 @@ def columns_(array: Array) -> int:
 
     > =COLUMNS({1,2,3;4,5,6})
     3
+
+    Keywords: size, count, width
     """
     return array.width
 
@@ -120,6 +128,8 @@ def take(budget: Budget, array: Returned[Array], rows: Whole = NOT_GIVEN, column
 
     > =TAKE({1,2,3;4,5,6}, , -2)
     [[2, 3], [5, 6]]
+
+    Keywords: head, tail, top, slice
     """
     down, across = (None if count is NOT_GIVEN else count for count in (rows, columns))
     return _picked(budget, array, _taken(array.height, down), _taken(array.width, across))
@@ -131,6 +141,8 @@ def drop(budget: Budget, array: Returned[Array], rows: Whole = 0, columns: Whole
 
     > =DROP({1,2,3;4,5,6}, 1, -1)
     [4, 5]
+
+    Keywords: skip, remove, slice
     """
     return _picked(budget, array, _left(array.height, rows), _left(array.width, columns))
 
@@ -151,6 +163,8 @@ def choosecols(budget: Budget, array: Returned[Array], *columns: WholeNumbers) -
 
     > =CHOOSECOLS({1,2,3;4,5,6}, -1, 1)
     [[3, 1], [6, 4]]
+
+    Keywords: pick, select, reorder
     """
     if not array.cells:
         return array  # A table with no rows does not say how many columns it has.
@@ -163,6 +177,8 @@ def chooserows(budget: Budget, array: Returned[Array], *rows: WholeNumbers) -> A
 
     > =CHOOSEROWS({1,2;3,4;5,6}, {3,1})
     [[5, 6], [1, 2]]
+
+    Keywords: pick, select, reorder
     """
     return _picked(budget, array, _places(budget, rows, array.height, "row"), range(array.width))
 
@@ -193,6 +209,8 @@ def expand(
 
     > =EXPAND({1,2}, 2, 3, 0)
     [[1, 2, 0], [0, 0, 0]]
+
+    Keywords: pad, resize
     """
     height, width = array.height if rows is None else rows, array.width if columns is None else columns
     if height < array.height or width < array.width:
@@ -220,6 +238,8 @@ def hstack(budget: Budget, *arrays: Stacked) -> Any:
 
     > =HSTACK({"a";"b"}, SEQUENCE(2))
     [["a", 1], ["b", 2]]
+
+    Keywords: combine columns, append
     """
     budget.spend(sum(4 + each.width for each in arrays))
     # An empty list is still a column, so that those after it keep their places.
@@ -234,6 +254,8 @@ def vstack(budget: Budget, *arrays: Stacked) -> Any:
 
     > =VSTACK({"name","qty"}, {"a",1;"b",2})
     [["name", "qty"], ["a", 1], ["b", 2]]
+
+    Keywords: combine lists, append, union
     """
     return _stacked(budget, arrays, "columns")
 
@@ -259,6 +281,8 @@ def tocol(budget: Budget, array: Returned[Array], ignore: Whole = 0, by_column: 
 
     > =TOCOL({1,#N/A;3,4}, 2)
     [1, 3, 4]
+
+    Keywords: flatten, unpivot
     """
     cells = _in_a_line(budget, array, ignore, by_column)
     return grids.array(cells, len(cells), 1)
@@ -270,6 +294,8 @@ def torow(budget: Budget, array: Returned[Array], ignore: Whole = 0, by_column: 
 
     > =TOROW({1,2;3,4}, 0, TRUE)
     [1, 3, 2, 4]
+
+    Keywords: flatten, unpivot
     """
     cells = _in_a_line(budget, array, ignore, by_column)
     return grids.array(cells, 1, len(cells))
@@ -291,6 +317,8 @@ def wraprows(budget: Budget, items: Returned[Array], count: Whole, pad_with: Ret
 
     > =WRAPROWS({1,2,3}, 2, 0)
     [[1, 2], [3, 0]]
+
+    Keywords: reshape, chunks
     """
     return _wrapped(budget, items, count, _padding(pad_with, "WRAPROWS"))
 
@@ -301,6 +329,8 @@ def wrapcols(budget: Budget, items: Returned[Array], count: Whole, pad_with: Ret
 
     > =WRAPCOLS({1,2,3}, 2, 0)
     [[1, 3], [2, 0]]
+
+    Keywords: reshape, chunks
     """
     return transpose(budget, _wrapped(budget, items, count, _padding(pad_with, "WRAPCOLS")))
 
@@ -321,6 +351,8 @@ def sortby(budget: Budget, array: Returned[Range], by: Range, order: WholeOrBlan
 
     > =SORTBY({"a";"b";"c"}, {2;9;2}, -1, {3;2;1})
     ["b", "c", "a"]
+
+    Keywords: order by, ascending, descending
     """
     budget.spend(4 * len(more))
     given = [order, *(_order(budget, each) for _, each in zip_longest(more[::2], more[1::2]))]

@@ -69,6 +69,8 @@ def textbefore(
 
     > =TEXTBEFORE("a.b.c", ".", -1)
     "a.b"
+
+    Keywords: first name, first word, prefix, extract
     """
     span = _delimiter_span(budget, text, delimiter.cells, instance, match_mode, match_end)
     return text[: span[0]] if span else _instead(if_not_found)
@@ -88,6 +90,8 @@ def textafter(
 
     > =TEXTAFTER("a.b.c", ".", -1)
     "c"
+
+    Keywords: last name, domain, suffix, extract
     """
     span = _delimiter_span(budget, text, delimiter.cells, instance, match_mode, match_end)
     return text[span[1] :] if span else _instead(if_not_found)
@@ -119,6 +123,8 @@ def textsplit(
     ["a", "b", "c"]
     > =TEXTSPLIT("a=1;b", "=", ";", , , "")
     [["a", "1"], ["b", ""]]
+
+    Keywords: separate, words, explode, tokenize, text to columns
     """
     if not column_delimiter and not row_delimiter:
         raise Fault(VALUE, "TEXTSPLIT needs a delimiter")

@@ -52,6 +52,8 @@ def averagea(*values: AllAmounts) -> Amount:
 
     > =AVERAGEA({8,TRUE,"absent"})
     3
+
+    Keywords: average, avg
     """
     return mean(values)
 
@@ -62,6 +64,8 @@ def mina(budget: Budget, *values: AllCells) -> Any:
 
     > =MINA({4,"absent",2})
     0
+
+    Keywords: minimum, lowest
     """
     return extreme(min, values, budget)
 
@@ -72,6 +76,8 @@ def maxa(budget: Budget, *values: AllCells) -> Any:
 
     > =MAXA({0.5,TRUE,"absent"})
     1
+
+    Keywords: maximum, highest
     """
     return extreme(max, values, budget)
 
@@ -92,6 +98,8 @@ def geomean(budget: Budget, *numbers: Numbers) -> float:
 
     > =GEOMEAN(4, 9)
     6
+
+    Keywords: average growth, compound
     """
     _require_some(numbers)
     _require_positive(numbers)
@@ -108,6 +116,8 @@ def harmean(*numbers: Numbers) -> float:
 
     > =HARMEAN(30, 60)
     40
+
+    Keywords: average rate
     """
     _require_some(numbers, NA)
     _require_positive(numbers)
@@ -121,6 +131,8 @@ def trimmean(budget: Budget, numbers: Amounts, share: Number) -> Amount:
 
     > =TRIMMEAN({1,4,5,6,90}, 0.4)
     5
+
+    Keywords: trimmed average, outliers
     """
     if not 0 <= share < 1:
         raise Fault(NUM, "the share to leave out must be at least 0 and less than 1", "write a fifth as 0.2 or 20%")
@@ -135,6 +147,8 @@ def avedev(budget: Budget, *numbers: Numbers) -> float:
 
     > =AVEDEV(2, 4, 6, 8)
     2
+
+    Keywords: mean absolute deviation, spread
     """
     _require_some(numbers)
     return math.fsum(map(abs, deviations_of(numbers, budget))) / len(numbers)
@@ -146,6 +160,8 @@ def devsq(budget: Budget, *numbers: Numbers) -> float:
 
     > =DEVSQ(2, 4, 6)
     8
+
+    Keywords: sum of squares, spread
     """
     _require_some(numbers)
     return math.fsum(each * each for each in deviations_of(numbers, budget))
@@ -167,6 +183,8 @@ def skew(budget: Budget, *numbers: Numbers) -> float:
 
     > =ROUND(SKEW(1, 1, 1, 5), 2)
     2
+
+    Keywords: asymmetry
     """
     count = len(numbers)
     return _sum_of_scores(numbers, 3, budget) * count / ((count - 1) * (count - 2))
@@ -178,6 +196,8 @@ def kurt(budget: Budget, *numbers: Numbers) -> float:
 
     > =KURT(1, 1, 3, 3)
     -6
+
+    Keywords: tails, peakedness
     """
     count = len(numbers)
     moment = _sum_of_scores(numbers, 4, budget) * count * (count + 1) / (count - 1)
@@ -190,6 +210,8 @@ def standardize(number: Number, mean: Number, deviation: Number) -> float:
 
     > =STANDARDIZE(130, 100, 15)
     2
+
+    Keywords: z-score, normalize
     """
     require_deviation(deviation)
     return (number - mean) / deviation
@@ -206,6 +228,8 @@ def percentof(part: Amounts, whole: Amounts) -> Amount:
 
     > =PERCENTOF({10,15}, {10,15,75})
     0.25
+
+    Keywords: percentage, proportion, ratio
     """
     if not (divisor := total(whole)):
         raise Fault(DIV0, "the whole adds up to 0")

@@ -71,6 +71,8 @@ def average(*numbers: Amounts) -> Amount:
 
     > =AVERAGE(1, 2, 6)
     3
+
+    Keywords: average, avg
     """
     return mean(numbers)
 
@@ -81,6 +83,8 @@ def min_(budget: Budget, *numbers: NumericCells) -> Any:
 
     > =MIN(4, {7,2})
     2
+
+    Keywords: minimum, lowest, least, earliest, at most
     """
     return extreme(min, numbers, budget)
 
@@ -91,6 +95,8 @@ def max_(budget: Budget, *numbers: NumericCells) -> Any:
 
     > =MAX(4, {7,2})
     7
+
+    Keywords: maximum, highest, biggest, greatest, latest, at least
     """
     return extreme(max, numbers, budget)
 
@@ -101,6 +107,8 @@ def median(budget: Budget, *numbers: Amounts) -> Amount:
 
     > =MEDIAN(1, 2, 3, 10)
     2.5
+
+    Keywords: midpoint, typical, 50th percentile
     """
     ordered = in_order(numbers, budget)
     middle, odd = divmod(len(ordered), 2)
@@ -131,6 +139,8 @@ def mode_sngl(budget: Budget, *numbers: NumericCells) -> Any:
     5
     > =MODE.SNGL(1, 2)
     error #N/A
+
+    Keywords: most common, most frequent, most popular
     """
     return next(modes(numbers, budget))
 
@@ -141,6 +151,8 @@ def count(budget: Budget, *values: Argument) -> int:
 
     > =COUNT({1,"2",TRUE,#N/A})
     1
+
+    Keywords: number of, tally
     """
     return sum(_count_numbers(value, budget) for value in values)
 
@@ -166,6 +178,8 @@ def counta(*values: Argument) -> int:
 
     > =COUNTA({1,"",#N/A})
     3
+
+    Keywords: non-empty, filled, number of
     """
     return sum(sum(cell is not None for cell in value.cells) if type(value) is Grid else 1 for value in values)
 
@@ -176,6 +190,8 @@ def countblank(values: Range) -> int:
 
     > =COUNTBLANK({0,""," "})
     1
+
+    Keywords: missing, null, number of
     """
     return sum(cell is None or (type(cell) is str and not cell) for cell in values.cells)
 
@@ -195,6 +211,8 @@ def large(budget: Budget, numbers: NumericCells, place: Number) -> Any:
 
     > =LARGE({3,9,5}, 2)
     5
+
+    Keywords: top, nth highest, second biggest
     """
     return _ranked(numbers, place, budget, from_top=True)
 
@@ -205,6 +223,8 @@ def small(budget: Budget, numbers: NumericCells, place: Number) -> Any:
 
     > =SMALL({3,9,5}, 1)
     3
+
+    Keywords: bottom, nth lowest
     """
     return _ranked(numbers, place, budget, from_top=False)
 
@@ -217,6 +237,8 @@ def rank_eq(number: Amount, numbers: Amounts, ascending: Number = 0) -> int:
     2
     > =RANK.EQ(9, {9,5,5,1}, 1)
     4
+
+    Keywords: ranking, position, league table
     """
     if number not in numbers:
         raise Fault(NA, "the number to rank is not among the numbers")
@@ -241,6 +263,8 @@ def percentile_inc(budget: Budget, numbers: Amounts, share: Amount) -> Amount:
 
     > =PERCENTILE.INC({10,20,30}, 0.75)
     25
+
+    Keywords: quantile, decile, quartile
     """
     if not 0 <= share <= 1:
         raise Fault(NUM, "a percentile must be from 0 to 1", "write the 90th as 0.9 or 90%")
@@ -253,6 +277,8 @@ def quartile_inc(budget: Budget, numbers: Amounts, quarter: Amount) -> Amount:
 
     > =QUARTILE.INC({1,2,4,7,8,9,10,12}, 1)
     3.5
+
+    Keywords: quantile, interquartile range, box plot
     """
     if not 0 <= quarter < QUARTERS + 1:
         raise Fault(NUM, "a quartile must be from 0 to 4")
@@ -279,6 +305,8 @@ def var_s(budget: Budget, *numbers: Numbers) -> float:
 
     > =VAR.S(2, 4, 6)
     4
+
+    Keywords: spread, dispersion
     """
     return _variance(numbers, budget, sample=True)
 
@@ -289,6 +317,8 @@ def var_p(budget: Budget, *numbers: Numbers) -> float:
 
     > =VAR.P(1, 2, 3, 4)
     1.25
+
+    Keywords: spread, dispersion
     """
     return _variance(numbers, budget, sample=False)
 
@@ -299,6 +329,8 @@ def stdev_s(budget: Budget, *numbers: Numbers) -> float:
 
     > =STDEV.S(2, 4, 6)
     2
+
+    Keywords: std, sigma, spread, volatility
     """
     return math.sqrt(_variance(numbers, budget, sample=True))
 
@@ -309,6 +341,8 @@ def stdev_p(budget: Budget, *numbers: Numbers) -> float:
 
     > =STDEV.P(2, 4, 4, 4, 5, 5, 7, 9)
     2
+
+    Keywords: std, sigma, spread, volatility
     """
     return math.sqrt(_variance(numbers, budget, sample=False))
 
@@ -343,6 +377,8 @@ def correl(budget: Budget, first: Range, second: Range) -> float:
 
     > =CORREL({1,2,3}, {6,4,2})
     -1
+
+    Keywords: correlation coefficient, relationship
     """
     xs, ys = (directions_of(numbers, budget) for numbers in paired_numbers(first, second, budget))
     xy, xx, yy = (math.fsum(map(op.mul, a, b)) for a, b in ((xs, ys), (xs, xs), (ys, ys)))

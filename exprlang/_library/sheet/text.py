@@ -53,6 +53,8 @@ def concat(budget: Budget, *texts: Texts) -> str:
 
     > =CONCAT("A-", {1,2,3})
     "A-123"
+
+    Keywords: combine, merge, append, string
     """
     _make_room(budget, sum(map(len, texts)))
     return "".join(texts)
@@ -64,6 +66,8 @@ def concatenate(*texts: Text) -> str:
 
     > =CONCATENATE("Room ", 12)
     "Room 12"
+
+    Keywords: combine, merge, append, string
     """
     return "".join(texts)
 
@@ -74,6 +78,8 @@ def textjoin(budget: Budget, delimiter: Range, ignore_empty: Logical = True, *te
 
     > =TEXTJOIN(", ", TRUE, "a", "", "b")
     "a, b"
+
+    Keywords: concatenate, combine, merge, comma-separated
     """
     delimiters = texts_of(delimiter.cells, budget) or [""]
     kept = list(filter(None, texts) if ignore_empty else texts)
@@ -89,6 +95,8 @@ def rept(budget: Budget, text: Text, times: Count) -> str:
 
     > =REPT("ab", 3)
     "ababab"
+
+    Keywords: repeat, pad, fill
     """
     _make_room(budget, len(text) * times)
     return text and text * times
@@ -100,6 +108,8 @@ def len_(text: Text) -> int:
 
     > =LEN("Zürich")
     6
+
+    Keywords: length, size, count characters
     """
     return len(text)
 
@@ -110,6 +120,8 @@ def left(text: Text, count: Count = 1) -> str:
 
     > =LEFT("Sweden", 3)
     "Swe"
+
+    Keywords: starts with, begins with, prefix, substring
     """
     return text[:count]
 
@@ -120,6 +132,8 @@ def right(text: Text, count: Count = 1) -> str:
 
     > =RIGHT("Sweden", 3)
     "den"
+
+    Keywords: ends with, suffix, substring
     """
     return text[-count:] if count else ""
 
@@ -130,6 +144,8 @@ def mid(text: Text, start: Position, count: Count) -> str:
 
     > =MID("Sweden", 2, 3)
     "wed"
+
+    Keywords: substring, slice, middle, extract
     """
     return text[start - 1 : start - 1 + count]
 
@@ -140,6 +156,8 @@ def upper(text: Text) -> str:
 
     > =UPPER("Straße 7")
     "STRAßE 7"
+
+    Keywords: uppercase, upper case, all caps
     """
     capitals = text.upper()
     if len(capitals) == len(text):
@@ -153,6 +171,8 @@ def lower(text: Text) -> str:
 
     > =LOWER("E. E. Cummings")
     "e. e. cummings"
+
+    Keywords: lowercase, lower case
     """
     return text.replace("İ", "i").lower()
 
@@ -163,6 +183,8 @@ def proper(budget: Budget, text: Text) -> str:
 
     > =PROPER("anne-marie O'NEIL")
     "Anne-Marie O'Neil"
+
+    Keywords: title case, capitalize, uppercase first letter
     """
     budget.allocate_text(len(text))
     if text.isascii():
@@ -178,6 +200,8 @@ def trim(budget: Budget, text: Text) -> str:
 
     > =TRIM("  two   words ")
     "two words"
+
+    Keywords: strip, remove spaces, whitespace
     """
     charge_pieces(budget, text.count(" "), 2 * len(text))
     return " ".join(filter(None, text.split(" ")))
@@ -189,6 +213,8 @@ def clean(text: Text) -> str:
 
     > =CLEAN("a" & CHAR(10) & "b")
     "ab"
+
+    Keywords: non-printable, remove line breaks
     """
     return text.translate(_CONTROLS)
 
@@ -199,6 +225,8 @@ def exact(first: Compared[Text], second: Compared[Text]) -> bool:
 
     > =EXACT("Word", "word")
     False
+
+    Keywords: case-sensitive, equal, compare
     """
     return first == second
 
@@ -215,6 +243,8 @@ def find(budget: Budget, sought: Compared[Text], text: Compared[Text], start: Po
 
     > =FIND("m", "Miriam")
     6
+
+    Keywords: contains, includes, substring, index of, position
     """
     charge_search(budget, text, sought)
     return _found_at(text.find(sought, start - 1), sought)
@@ -226,6 +256,8 @@ def search(budget: Budget, sought: Compared[Text], text: Compared[Text], start: 
 
     > =SEARCH("R?A", "Miriam")
     3
+
+    Keywords: contains, includes, substring, index of, position
     """
     return _found_at(Wildcard(sought).find(text, start - 1, budget), sought)
 
@@ -236,6 +268,8 @@ def replace(text: Text, start: Position, count: Count, new: Text) -> str:
 
     > =REPLACE("2009", 3, 2, "26")
     "2026"
+
+    Keywords: overwrite, insert, mask
     """
     return text[: start - 1] + new + text[start - 1 + count :]
 
@@ -248,6 +282,8 @@ def substitute(
 
     > =SUBSTITUTE("1-2-3", "-", "+", 2)
     "1-2+3"
+
+    Keywords: find and replace, swap, remove text
     """
     if not old:
         return text
@@ -268,6 +304,8 @@ def char(number: Whole) -> str:
 
     > =CHAR(128)
     "€"
+
+    Keywords: ascii, symbol, line break, chr
     """
     if not 0 < number < len(_WINDOWS_1252):
         raise Fault(VALUE, "CHAR needs a number from 1 to 255", "UNICHAR takes larger numbers")
@@ -286,6 +324,8 @@ def code(text: Text) -> int:
 
     > =CODE("Alphabet")
     65
+
+    Keywords: ascii, ord
     """
     return found if (found := _WINDOWS_1252.find(_first(text))) >= 0 else ord("?")
 
@@ -296,6 +336,8 @@ def unichar(number: Whole) -> str:
 
     > =UNICHAR(937)
     "Ω"
+
+    Keywords: ascii, symbol, line break, chr
     """
     if not 0 < number <= _LAST_CODE_POINT:
         raise Fault(VALUE, f"UNICHAR needs a number from 1 to {_LAST_CODE_POINT}")
@@ -310,5 +352,7 @@ def unicode(text: Text) -> int:
 
     > =UNICODE("Ω")
     937
+
+    Keywords: ascii, ord
     """
     return ord(_first(text))

@@ -33,6 +33,8 @@ def pi() -> float:
 
     > =PI()
     3.141592653589793
+
+    Keywords: circle, 3.14
     """
     return math.pi
 
@@ -43,6 +45,8 @@ def sin(angle: Angle) -> float:
 
     > =SIN(PI()/2)
     1
+
+    Keywords: trigonometry
     """
     return math.sin(angle)
 
@@ -53,6 +57,8 @@ def cos(angle: Angle) -> float:
 
     > =COS(PI())
     -1
+
+    Keywords: trigonometry
     """
     return math.cos(angle)
 
@@ -63,6 +69,8 @@ def tan(angle: Angle) -> float:
 
     > =ROUND(TAN(PI()/4), 9)
     1
+
+    Keywords: trigonometry
     """
     return math.tan(angle)
 
@@ -73,6 +81,8 @@ def asin(sine: Ratio) -> float:
 
     > =DEGREES(ASIN(1))
     90
+
+    Keywords: arcsine, inverse sine
     """
     return math.asin(sine)
 
@@ -83,6 +93,8 @@ def acos(cosine: Ratio) -> float:
 
     > =DEGREES(ACOS(-1))
     180
+
+    Keywords: arccosine, inverse cosine
     """
     return math.acos(cosine)
 
@@ -93,6 +105,8 @@ def atan(tangent: Number) -> float:
 
     > =DEGREES(ATAN(1))
     45
+
+    Keywords: arctangent, inverse tangent
     """
     return math.atan(tangent)
 
@@ -103,6 +117,8 @@ def atan2(x: Number, y: Number) -> float:
 
     > =DEGREES(ATAN2(-1, 1))
     135
+
+    Keywords: arctangent, bearing, direction
     """
     if not x and not y:
         raise Fault(DIV0, "the point (0, 0) has no angle")
@@ -115,6 +131,8 @@ def radians(angle: Number) -> float:
 
     > =RADIANS(180)
     3.141592653589793
+
+    Keywords: convert angle
     """
     return math.radians(angle)
 
@@ -125,6 +143,8 @@ def degrees(angle: Number) -> float:
 
     > =DEGREES(PI())
     180
+
+    Keywords: convert angle
     """
     return math.degrees(angle)
 
@@ -135,6 +155,8 @@ def sinh(number: Number) -> float:
 
     > =ROUND(SINH(1), 4)
     1.1752
+
+    Keywords: hyperbola
     """
     return math.sinh(number)
 
@@ -145,6 +167,8 @@ def cosh(number: Number) -> float:
 
     > =ROUND(COSH(1), 4)
     1.5431
+
+    Keywords: hyperbola
     """
     return math.cosh(number)
 
@@ -155,6 +179,8 @@ def tanh(number: Number) -> float:
 
     > =ROUND(TANH(1), 4)
     0.7616
+
+    Keywords: hyperbola
     """
     return math.tanh(number)
 
@@ -165,6 +191,8 @@ def asinh(number: Number) -> float:
 
     > =ROUND(ASINH(1), 4)
     0.8814
+
+    Keywords: hyperbola
     """
     return math.asinh(number)
 
@@ -175,6 +203,8 @@ def acosh(number: Number) -> float:
 
     > =ROUND(ACOSH(2), 4)
     1.317
+
+    Keywords: hyperbola
     """
     if number < 1:
         raise Fault(NUM, "a hyperbolic cosine must be at least 1")
@@ -187,6 +217,8 @@ def atanh(number: Number) -> float:
 
     > =ROUND(ATANH(0.5), 4)
     0.5493
+
+    Keywords: hyperbola
     """
     if abs(number) >= 1:
         raise Fault(NUM, "a hyperbolic tangent must be above -1 and below 1")

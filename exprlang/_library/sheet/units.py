@@ -32,6 +32,8 @@ def convert(number: StrictNumber, from_unit: UnitName, to_unit: UnitName) -> flo
     16.09344
     > =CONVERT(68, "F", "C")
     20
+
+    Keywords: metric, imperial, celsius, fahrenheit, miles, kilometres, pounds, kilograms
     """
     sources, targets = _known(from_unit), _known(to_unit)
     for source, target in product(sources, targets):

@@ -74,6 +74,8 @@ def cumsum(budget: Budget, numbers: AmountRange) -> Any:
 
     > =CUMSUM({1,2,"",4})
     [1, 3, None, 7]
+
+    Keywords: cumulative sum, balance, year to date
     """
     totals = windows.running_totals(_amounts(numbers, budget), 0, budget)
     if type(last := next((total for total in reversed(totals) if total is not None), None)) is float:
@@ -87,6 +89,8 @@ def shift(budget: Budget, items: Returned[Range], periods: Whole = 1, fill_value
 
     > =SHIFT({10,20,30})
     [None, 10, 20]
+
+    Keywords: previous row, next row, lag, lead, offset
     """
     return replace(items, cells=windows.shifted(_line(items), periods, fill_value, budget))
 
@@ -98,6 +102,8 @@ def ranks(budget: Budget, items: Range, descending: Logical = False, ties: Text 
 
     > =RANKS({30,10,30}, TRUE, "min")
     [1, 3, 1]
+
+    Keywords: ranking, position, league table
     """
     cells = _line(items)
     weight = len(cells) + (sum(len(cell) for cell in cells if type(cell) is str) >> 7)
@@ -116,6 +122,8 @@ def rolling_mean(budget: Budget, numbers: AmountRange, window: Whole, min_period
 
     > =ROLLING_MEAN({1,2,6,4}, 2)
     [None, 1.5, 4, 5]
+
+    Keywords: rolling average, smooth, trailing
     """
     least = None if min_periods is NOT_GIVEN else min_periods
     return replace(numbers, cells=windows.moving_means(_amounts(numbers, budget), window, least, budget))

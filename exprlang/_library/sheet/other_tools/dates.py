@@ -60,6 +60,8 @@ def dateadd(date: Moment, count: Number, unit: Text) -> date | datetime:
     date(2026, 2, 28)
     > =DATEADD("2026-01-31", 1.5, "hours")
     datetime(2026, 1, 31, 1, 30)
+
+    Keywords: add days, add months, subtract days, due date
     """
     try:
         return moments.shifted(date, count, unit_named(unit))
@@ -74,6 +76,8 @@ def datetime_diff(end: Moment, start: Moment, unit: Text = "seconds") -> int:
 
     > =DATETIME_DIFF("2026-03-04 12:00", "2026-03-01", "days")
     3
+
+    Keywords: date difference, days between, hours between, age
     """
     return moments.difference(end, start, unit_named(unit))
 
@@ -87,6 +91,8 @@ def datetime_format(budget: Budget, date: Moment, format: DateLayout = "") -> st
     "Sun, March 1st 2026 at 2:30 pm"
     > =DATETIME_FORMAT("2026-03-01", "L, [Q]Q, [week] W")
     "03/01/2026, Q1, week 9"
+
+    Keywords: format date, date to text
     """
     return write_date(budget, date, format or _ISO_LAYOUT)
 
@@ -102,6 +108,8 @@ def datetime_parse(
     datetime(2026, 3, 4, 23, 0)
     > =DATETIME_PARSE("01.03.26", "DD.MM.YY")
     date(2026, 3, 1)
+
+    Keywords: text to date, timestamp, convert
     """
     if locale[:6].lower() not in ("", "en", "en-us"):
         raise Fault(
@@ -120,6 +128,8 @@ def datestr(date: Moment) -> str:
 
     > =DATESTR("2026-03-01T14:30:00Z")
     "2026-03-01"
+
+    Keywords: format date, date to text
     """
     return with_time(date).date().isoformat()
 
@@ -130,6 +140,8 @@ def timestr(date: Moment) -> str:
 
     > =TIMESTR("2026-03-01T14:30:00Z")
     "14:30:00"
+
+    Keywords: format time, time to text
     """
     return with_time(date).time().isoformat("seconds")
 
@@ -140,6 +152,8 @@ def is_before(date: MomentOrBlank, other: MomentOrBlank) -> bool:
 
     > =IS_BEFORE("2026-03-01", "2026-03-01 09:00")
     True
+
+    Keywords: compare dates
     """
     return date is not None and other is not None and moments.elapsed(date, other) < timedelta()
 
@@ -150,6 +164,8 @@ def is_after(date: MomentOrBlank, other: MomentOrBlank) -> bool:
 
     > =IS_AFTER("2026-03-01", BLANK())
     False
+
+    Keywords: compare dates
     """
     return is_before(other, date)
 
@@ -161,6 +177,8 @@ def is_same(date: MomentOrBlank, other: MomentOrBlank, unit: Text = "millisecond
 
     > =IS_SAME("2026-03-01", "2026-03-31", "month")
     True
+
+    Keywords: compare dates
     """
     period = unit_named(unit)
     return date is not None and other is not None and moments.in_same_period(date, other, period)
@@ -173,5 +191,7 @@ def workday_diff(start: Moment, end: Moment, holidays: ListedHolidays = ()) -> i
 
     > =WORKDAY_DIFF("2026-01-01", "2026-01-31", "2026-01-01, 2026-01-19")
     20
+
+    Keywords: business days, working days between, weekdays
     """
     return networkdays(whole_day(start), whole_day(end), holidays)

@@ -94,6 +94,8 @@ def blank() -> None:
 
     > =IF(1>2, "yes", BLANK())
     None
+
+    Keywords: null, nothing, none
     """
 
 
@@ -103,6 +105,8 @@ def arrayjoin(budget: Budget, items: Annotated[Items, Role.TEXT | Role.DATE], se
 
     > =ARRAYJOIN({"a","b","c"}, "; ")
     "a; b; c"
+
+    Keywords: concatenate, combine, merge, comma-separated
     """
     budget.spend(3 * sum(isinstance(item, date) for item in items))
     budget.allocate(OBJECT_BYTES * len(items))
@@ -116,6 +120,8 @@ def arrayunique(budget: Budget, items: Returned[Items]) -> list[Any]:
 
     > =ARRAYUNIQUE({"a","b","a","A"})
     ["a", "b", "A"]
+
+    Keywords: distinct, remove duplicates, deduplicate
     """
     return _distinct(budget, items)
 
@@ -126,6 +132,8 @@ def arraycompact(items: Returned[Items]) -> list[Any]:
 
     > =ARRAYCOMPACT({0,""," ",FALSE})
     [0, " ", False]
+
+    Keywords: remove blanks, drop empty
     """
     return _filled(items)
 
@@ -136,6 +144,8 @@ def arrayflatten(items: Returned[Items]) -> list[Any]:
 
     > =ARRAYFLATTEN({1,2;3,4})
     [1, 2, 3, 4]
+
+    Keywords: nested lists, merge lists, unnest
     """
     return items
 
@@ -146,6 +156,8 @@ def countall(*values: Cells) -> int:
 
     > =COUNTALL({1,"","a"}, BLANK())
     4
+
+    Keywords: length, size, number of
     """
     return len(values)
 
@@ -156,5 +168,7 @@ def countunique(budget: Budget, *values: Cells) -> int:
 
     > =COUNTUNIQUE({1,1,"a","A"}, 2)
     4
+
+    Keywords: count distinct, different values
     """
     return len(_distinct(budget, _filled(values)))

@@ -35,6 +35,8 @@ def regex_match(budget: Budget, text: Compared[Text], pattern: Compared[Text]) -
 
     > =REGEX_MATCH("Order 66", "\\d+$")
     True
+
+    Keywords: regex, regular expression, contains, like
     """
     return regextest(budget, text, _unescaped(budget, pattern))
 
@@ -46,6 +48,8 @@ def regex_extract(budget: Budget, text: Compared[Text], pattern: Compared[Text])
 
     > =REGEX_EXTRACT("ada@example.org", "@(.+)")
     "example.org"
+
+    Keywords: regex, regular expression, capture, substring
     """
     regex = compile_pattern(budget, _unescaped(budget, pattern))
     if match := regex.search(budget, text):
@@ -60,6 +64,8 @@ def regex_replace(budget: Budget, text: Compared[Text], pattern: Compared[Text],
 
     > =REGEX_REPLACE("Ada Lovelace", "(.+) (.+)", "$2, $1")
     "Lovelace, Ada"
+
+    Keywords: regex, regular expression, substitute
     """
     marks = replacement.count("$") + replacement.count("\\")
     budget.spend(marks)
@@ -75,6 +81,8 @@ def regexmatch(budget: Budget, text: Compared[Text], pattern: Compared[Text]) ->
 
     > =REGEXMATCH("A12", "^A[0-9]+$")
     True
+
+    Keywords: regex, regular expression, contains, like
     """
     return regextest(budget, text, pattern)
 
@@ -102,6 +110,8 @@ def split(
     ["a", "b", 12]
     > =SPLIT("a--b----c", "--", FALSE, FALSE)
     ["a", "b", "", "c"]
+
+    Keywords: separate, words, explode, tokenize, text to columns
     """
     if not text:
         raise Fault(VALUE, "there is no text to split", 'test for that first: IF(x="", BLANK(), SPLIT(x, ","))')
@@ -123,5 +133,7 @@ def join(budget: Budget, delimiter: Text, *texts: Texts) -> str:
 
     > =JOIN("-", {1,2}, "", "c")
     "1-2--c"
+
+    Keywords: concatenate, combine, merge, comma-separated
     """
     return joined(budget, delimiter, texts)
