@@ -4,7 +4,7 @@ import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirr
 import { bracketMatching } from "@codemirror/language";
 import { nextDiagnostic, previousDiagnostic, setDiagnostics } from "@codemirror/lint";
 import { Annotation, Compartment, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
-import { Decoration, EditorView, keymap, placeholder } from "@codemirror/view";
+import { Decoration, EditorView, keymap, placeholder, tooltips } from "@codemirror/view";
 import { completion } from "./completion.js";
 import { element } from "./dom.js";
 import { highlighting } from "./highlighting.js";
@@ -13,6 +13,7 @@ import { message } from "./messages.js";
 import { toRange } from "./offsets.js";
 import { signatureHelp } from "./signature.js";
 
+const MARGIN = 8;
 const byScript = Annotation.define();
 const options = new Compartment();
 
@@ -37,6 +38,12 @@ const plainOvertyping = EditorView.domEventHandlers({
   },
 });
 
+function withinTheWindow(view) {
+  const { innerWidth, innerHeight } = view.dom.ownerDocument.defaultView;
+  const width = view.dom.ownerDocument.documentElement.clientWidth || innerWidth;
+  return { top: 0, bottom: innerHeight, left: MARGIN, right: width - MARGIN };
+}
+
 export class Box {
   dom = element("div", { id: "box" });
   #view = null;
@@ -53,6 +60,7 @@ export class Box {
         options.of([]),
         EditorView.lineWrapping,
         EditorView.updateListener.of(({ transactions }) => this.#report(transactions)),
+        tooltips({ tooltipSpace: withinTheWindow }),
         completion(ask),
         signatureHelp(ask),
         keymap.of([

@@ -2,6 +2,7 @@
 import {
   acceptCompletion,
   autocompletion,
+  closeCompletion,
   currentCompletions,
   pickedCompletion,
   selectedCompletion,
@@ -24,8 +25,7 @@ export function completion(ask) {
     const body = { formula, offset: toCodePoints(formula, context.pos) };
     const answer = await ask("complete", body, controller.signal).catch(() => null); // The check shows what is wrong.
     const options = (answer?.suggestions ?? []).map((each) => option(each, formula));
-    // A name that is typed out needs no list, which would only hide the messages.
-    if (!options.length || (!context.explicit && options.length === 1 && options[0].isTyped)) return null;
+    if (!options.length || !(context.explicit || helpsUnasked(options, context))) return null;
     options[0].isForTab = !options.some((each) => each.isTyped);
     // The spans fit this text alone, so an edit drops the list until the next reply.
     return { from: Math.min(context.pos, options[0].from), options, filter: false, map: () => null };
@@ -48,6 +48,7 @@ export function completion(ask) {
       icons: false,
       selectOnOpen: false,
       interactionDelay: 0,
+      positionInfo: besideOrBelow,
       optionClass: (each) => `suggested-${each.type}${each.isForTab ? " for-tab" : ""}`,
     }),
     chooseWhenAsked,
@@ -56,12 +57,32 @@ export function completion(ask) {
   ];
 }
 
+/** The list covers the messages and the form's buttons, so it does not open for a finished name or for near misses. */
+function helpsUnasked(options, context) {
+  const typed = context.matchBefore(/[\p{L}\p{N}_]*$/u).text.toLowerCase();
+  const others = options.filter((each) => !each.isTyped).map((each) => each.label.toLowerCase());
+  const isFinished = others.length < options.length;
+  return others.some((label) => (isFinished ? label.startsWith(typed) : label.includes(typed)));
+}
+
+/** Where a suggestion's description goes. Left to itself, it would cover the list on a narrow screen. */
+function besideOrBelow(view, list, chosen, info, space) {
+  const width = info.right - info.left;
+  const beside = `top: ${chosen.top - list.top}px; margin: 0 4px`;
+  if (space.right - list.right > width) return { style: `left: 100%; ${beside}` };
+  if (list.left - space.left > width) return { style: `right: 100%; ${beside}` };
+  const side = list.top < view.coordsAtPos(view.state.selection.main.head)?.top ? "bottom" : "top";
+  return { style: `${side}: 100%; margin: 4px 0; left: 0; max-width: 100%` };
+}
+
 /** As in a spreadsheet, Tab finishes a name. If there is none to finish, it leaves the box. */
 function finishName(view) {
   if (!selectedCompletion(view.state) && currentCompletions(view.state)[0]?.isForTab) {
     view.dispatch({ effects: setSelectedCompletion(0) });
   }
-  return acceptCompletion(view);
+  if (acceptCompletion(view)) return true;
+  closeCompletion(view); // A list that scrolls would take the focus.
+  return false;
 }
 
 function option({ label, kind, insert, span, detail, doc }, formula) {

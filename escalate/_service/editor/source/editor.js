@@ -26,7 +26,7 @@ function jsonOrText(text) {
   try {
     return JSON.parse(text);
   } catch {
-    return text; // So returns="bool" needs no second pair of quotes.
+    return text; // The server says what is wrong with it.
   }
 }
 

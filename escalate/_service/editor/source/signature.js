@@ -14,27 +14,23 @@ function usageOf({ name, usage, parameters, active }) {
   return [usage.slice(0, start), element("mark", {}, usage.slice(start, end)), usage.slice(end)];
 }
 
-function tooltip(signature, pos) {
+function tooltip(signature) {
   const dom = element(
     "div",
     { className: "signature", role: "tooltip" },
     element("p", { className: "usage" }, usageOf(signature)),
     signature.description && element("p", { className: "hint" }, prose(signature.description)),
   );
-  return { signature, pos, above: true, create: () => ({ dom, offset: { x: 0, y: 6 } }) };
+  // Above the whole box, so that it hides no line of the formula and does not jump with each key.
+  const create = (view) => ({ dom, offset: { x: 0, y: 4 }, getCoords: () => view.dom.getBoundingClientRect() });
+  return { signature, pos: 0, above: true, clip: false, create };
 }
 
 const shown = StateField.define({
   create: () => null,
-  update(before, { effects, changes, state }) {
+  update(before, { effects }) {
     const effect = effects.find((each) => each.is(show));
-    if (!effect) return before && !changes.empty ? { ...before, pos: changes.mapPos(before.pos) } : before;
-    if (!effect.value) return null;
-    // It keeps its place within a call, so that it does not jump with each key.
-    const { head } = state.selection.main;
-    const stays = before?.signature.usage === effect.value.usage && before.pos <= head && head - before.pos < 30;
-    const isInLine = stays && before.pos >= state.doc.lineAt(head).from;
-    return tooltip(effect.value, isInLine ? before.pos : head);
+    return effect ? effect.value && tooltip(effect.value) : before;
   },
   provide: (field) => showTooltip.from(field),
 });

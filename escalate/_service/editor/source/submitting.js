@@ -30,22 +30,29 @@ class Gate {
     if (this.#unchecked.delete(editor)) this.#update();
   }
 
-  /** The browser then submits the form, or says why not. */
+  /** Ends the wait. The browser then submits the form, or says why not. */
   release() {
-    if (!this.#held) return;
-    const { submitter } = this.#held;
-    this.#held = null;
-    setTimeout(() => {
-      this.#open();
-      if (this.#form.isConnected) this.#form.requestSubmit(submitter?.form === this.#form ? submitter : undefined);
-      this.#update();
-    });
+    const held = this.#held;
+    if (held) setTimeout(() => held === this.#held && this.#repeat());
+  }
+
+  get #isChecking() {
+    return [...this.#unchecked.values()].includes(true);
   }
 
   #update() {
     if (this.#unchecked.size) this.#close();
     else this.#open();
-    if (![...this.#unchecked.values()].includes(true)) this.release();
+    // Not at once, as the page may start another check when it hears of this one.
+    if (this.#held && !this.#isChecking) setTimeout(() => this.#held && !this.#isChecking && this.#repeat());
+  }
+
+  #repeat() {
+    const { submitter } = this.#held;
+    this.#held = null;
+    this.#open();
+    if (this.#form.isConnected) this.#form.requestSubmit(submitter?.form === this.#form ? submitter : undefined);
+    this.#update();
   }
 
   #close() {
