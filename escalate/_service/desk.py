@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -88,9 +89,9 @@ class Desk:
         # Ctrl-C at the server's terminal only makes it look at the clock, too.
         signal.signal(signal.SIGINT, self._pause_if_due)
         threading.Thread(target=self._tick, daemon=True).start()
-        done = Done()
+        task = self._ask(Done())
         while True:
-            done = self._do(self._ask(done))
+            task = self._ask(self._do(task))
 
     def run(self, job: Job, cancellation: Cancellation | None = None) -> Reply:
         timeout = self.ceilings.timeout
@@ -113,12 +114,14 @@ class Desk:
         self._slice_end = self._began + FIRST_SLICE_SECONDS
         self._is_computing = True
         self._has_task.set()
+        if task.shared:
+            self.shared[task.shared.name] = _Unpacker(task.shared.packed, self.engine).load()
         try:
-            if task.shared:
-                self.shared[task.shared.name] = _Unpacker(task.shared.packed, self.engine).load()
             return Done(task.function(self, task.body))
         except (FormulaError, RequestError, SandboxError) as error:
             return Done(error=error)
+        except Exception:
+            return Done(error=RuntimeError(traceback.format_exc()))  # For the server's log, and a 500.
         finally:
             self._is_computing = False
             self._has_task.clear()

@@ -68,7 +68,8 @@ class Service:
     async def _attempt(self, task: Task, ticket: Ticket, cancellation: Cancellation) -> Done:
         await ticket.begin()
         try:
-            process = await self.processes.take()
+            async with asyncio.timeout(self.settings.compute_seconds):
+                process = await self.processes.take()
             try:
                 done = await self._follow(process, task, ticket, cancellation)
             except BaseException:
@@ -89,10 +90,8 @@ class Service:
                 message: Done | SliceUsed | Job = await process.exchange(answer)
             match message:
                 case Done():
-                    if shared and not message.error:
+                    if shared:
                         process.versions[shared.name] = shared.version
-                    elif shared and not is_known:
-                        process.versions.pop(shared.name, None)
                     return message
                 case SliceUsed(seconds) if seconds > self.settings.compute_seconds:
                     raise too_slow(self.settings.compute_seconds)

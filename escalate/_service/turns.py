@@ -78,7 +78,7 @@ class Turns:
         try:
             yield ticket
         finally:
-            ticket.close()
+            ticket.rest()
 
     def stop(self) -> None:
         """From now on no heavy request waits: it has a core, or it is refused."""
@@ -98,7 +98,7 @@ class Ticket:
         self._has_place = False
 
     async def begin(self) -> None:
-        """Waits for a turn, having given up the core or never had one."""
+        """Waits for a core, and a heavy request first for a place."""
         if not self._slices:
             await self._take_turn(self._turns.light, self._size)
             return
@@ -116,19 +116,20 @@ class Ticket:
         await self.begin()
 
     def rest(self) -> None:
-        """Gives up the core."""
+        """Gives up the core and the place, as while a guest works."""
+        self._leave_core()
+        if self._has_place:
+            self._turns.places.leave()
+            self._has_place = False
+
+    def _leave_core(self) -> None:
         if self._lane:
             self._lane.leave()
             self._lane = None
 
-    def close(self) -> None:
-        self.rest()
-        if self._has_place:
-            self._turns.places.leave()
-
     async def _take_turn(self, lane: Lane, rank: int) -> None:
         granted = lane.join(rank, self._arrival)
-        self.rest()  # Only now, so that it keeps its core if it still ranks first.
+        self._leave_core()  # Only now, so that it keeps its core if it still ranks first.
         await self._wait(lane, granted)
         self._lane = lane
 

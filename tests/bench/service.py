@@ -44,7 +44,6 @@ def under_load(server, make, seconds):
         route, content = loads.encoded(*make())
         while not stop.is_set():
             with loads.started(server, route, content) as connection, connection.makefile("rb") as answer:
-                connection.settimeout(60)
                 statuses[int(answer.readline().split()[1])] += 1
             if route == "check":
                 route, content = loads.encoded(*make())

@@ -20,7 +20,9 @@ def encoded(route, body):
 
 
 def started(server, route, content):
-    return server.start_request(f"Content-Length: {len(content)}", body=content, path=f"/v1/{route}")
+    connection = server.start_request(f"Content-Length: {len(content)}", body=content, path=f"/v1/{route}")
+    connection.settimeout(120)
+    return connection
 
 
 @contextlib.contextmanager

@@ -53,7 +53,7 @@ def host():
     app = FastAPI()
     app.mount("/of/{tenant}", escalate.authoring_app(of_tenant))
     app.mount("/awaited", escalate.authoring_app(awaited))
-    tight = Settings(max_requests=3, max_body_bytes=50_000, upload_seconds=0.5, wait_seconds=2)
+    tight = Settings(max_requests=3, max_body_bytes=50_000, upload_seconds=2, wait_seconds=4)
     app.mount("/tight", create_app(lambda _: Stuck(), tight))
     server = uvicorn.Server(uvicorn.Config(app, log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as threads:

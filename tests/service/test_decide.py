@@ -10,6 +10,7 @@ from tests.cli.command import ROOT, exprlang
 from tests.service.servers import TOKEN, serving
 
 APPROVALS = ROOT / "docs/examples/approvals.toml"
+STORED = ROOT / "tests/compatibility/v2"
 CLAIM = {"amount": 780, "category": "hotel", "nights": 3, "receipt": True, "employee": "Wei"}
 RULES = '[[steps]]\ntable = "t.csv"\n[[tests]]\nrow = { x = 0 }\nexpect = { y = 0 }\n'
 
@@ -18,7 +19,8 @@ RULES = '[[steps]]\ntable = "t.csv"\n[[tests]]\nrow = { x = 0 }\nexpect = { y = 
 def deciding(tmp_path_factory):
     other = tmp_path_factory.mktemp("rules") / "other.toml"
     other.write_text("[fields]\nloud = 'name.title()'\nlate = 'due < today()'\n")
-    with serving("--rules", f"approvals={APPROVALS}", "--rules", f"other={other}", token=TOKEN) as server:
+    files = {"approvals": APPROVALS, "other": other, "stored": STORED / "rules.toml"}
+    with serving(*(f"--rules={name}={path}" for name, path in files.items()), token=TOKEN) as server:
         yield server
 
 
@@ -124,3 +126,11 @@ def test_the_schema_describes_the_record(deciding):
         list(record),
         list(record["matches"][0]),
     )
+
+
+@pytest.mark.parametrize("line", (STORED / "decisions.jsonl").read_text("utf-8").splitlines(), ids=["gold", "bulk"])
+def test_lookups_tables_and_named_formulas_reach_the_computing_process(deciding, line):
+    stored = json.loads(line)
+    record = Decision.from_json(decide(deciding, "stored", row=stored["inputs"], now=stored["now"]).text)
+    assert record == escalate.load(STORED / "rules.toml").decide(record.inputs, now=record.now)
+    assert record.matches

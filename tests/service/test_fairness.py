@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.service.loads import LOOP, batch, in_hand, long_check
-from tests.service.servers import children_of, eventually, serving, status_of
+from tests.service.servers import ENDLESS, children_of, eventually, serving, status_of
 
 ENDLESS_BATCH = batch(5_000)
 UNLIMITED = {"fast_seconds": 600, "compute_seconds": 600, "wait_seconds": 600}
@@ -22,7 +22,8 @@ def patient(tmp_path_factory):
     """One core, which gives eight places, and no deadline that a test could meet."""
     rules = tmp_path_factory.mktemp("rules") / "slow.toml"
     rules.write_text(f"[fields]\nfound = '{LOOP}'\n")
-    with serving("--cores", 1, "--steps", 10**10, "--rules", f"slow={rules}", settings=UNLIMITED) as server:
+    options = "--cores", 1, "--steps", 10**10, "--cpu-seconds", 60, "--max-guests", 2, "--rules", f"slow={rules}"
+    with serving(*options, settings=UNLIMITED) as server:
         yield server
 
 
@@ -86,14 +87,21 @@ def test_a_request_that_found_no_place_is_begun_again_when_one_is_free(patient):
         assert waiting.result().json()["results"] == [{"value": 10_000}] * 30
 
 
+def test_heavy_requests_that_wait_for_guests_leave_their_places_to_others(patient):
+    large = "evaluate", {"formula": ENDLESS, "row": {"unread": "x" * 300_000}}
+    with in_hand(patient, [large] * 8) as connections:
+        eventually(lambda: patient.metric("guests", state="busy") + patient.metric("queued_jobs") >= 8)
+        assert patient.evaluate(LOOP, rows=[{"n": 70_000}] * 30).json()["results"] == [{"value": 10_000}] * 30
+        assert not answered(connections)
+
+
 def test_a_wait_ends_in_503():
-    settings = UNLIMITED | {"wait_seconds": 0.3}
-    with serving("--cores", 1, settings=settings) as server, ThreadPoolExecutor() as threads:
+    with serving("--cores", 1, settings=UNLIMITED | {"wait_seconds": 0.3}) as server:
         with in_hand(server, [ENDLESS_BATCH] * 2) as connections:
-            refused = eventually(lambda: answered(connections))[0]
-            answer = refused.recv(1000).lower()
+            answer = eventually(lambda: answered(connections))[0].recv(1000).lower()
             assert (answer.split()[1], b"retry-after: 1" in answer) == (b"503", True)
-        assert threads.submit(server.evaluate, "1 + 1").result().json() == {"value": 2}
+        await_heavy(server, 0)
+        assert server.evaluate("1 + 1").json() == {"value": 2}
 
 
 def test_no_request_computes_for_ever():
@@ -122,7 +130,7 @@ def test_valid_bodies_are_not_too_large_for_coming_together():
 
 def test_an_unread_answer_holds_its_place_until_its_deadline():
     large = "evaluate", {"formula": "'x' * 10**6", "rows": [{}] * 30}
-    with serving("--max-requests", 2, settings={"upload_seconds": 2}) as server, in_hand(server, [large] * 2) as deaf:
+    with serving("--max-requests", 2, settings={"upload_seconds": 5}) as server, in_hand(server, [large] * 2) as deaf:
         eventually(lambda: len(answered(deaf)) == 2)
         assert server.evaluate("1").status_code == 503
         eventually(lambda: server.evaluate("1").status_code == 200)

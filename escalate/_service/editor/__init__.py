@@ -10,10 +10,10 @@ from exprlang import Environment
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
-EvaluatorForRequest = Callable[[Any], Environment | Engine | Awaitable[Environment | Engine]]
 
-
-def authoring_app(evaluator_for_request: EvaluatorForRequest) -> "ASGIApp":
+def authoring_app(
+    evaluator_for_request: Callable[[Any], Environment | Engine | Awaitable[Environment | Engine]],
+) -> "ASGIApp":
     """An ASGI app that serves `editor.js` and answers its questions. Mount it behind your own login.
 
     `evaluator_for_request` gets each Starlette `Request`, and gives that tenant's `Environment` or `Engine`. It may be

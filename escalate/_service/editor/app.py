@@ -17,7 +17,7 @@ from escalate._json.documents import analysis_document
 from escalate._service import assistance
 from escalate._service.bodies import Body, invalid, parse
 from escalate._service.declared import Returns, result_type
-from escalate._service.editor import EvaluatorForRequest, files
+from escalate._service.editor import files
 from escalate._service.errors import HANDLERS, RequestError
 from escalate._service.gate import Gate, attending
 from escalate._service.settings import Settings
@@ -42,7 +42,7 @@ class _AskedAtCursor(_Asked):
     offset: assistance.Offset
 
 
-def create_app(evaluator_for_request: EvaluatorForRequest, settings: Settings | None = None) -> Starlette:
+def create_app(evaluator_for_request: Callable[[Request], object], settings: Settings | None = None) -> Starlette:
     answers = _Answers(evaluator_for_request, settings or Settings())
     routes = [
         *files.ROUTES,
@@ -57,7 +57,7 @@ def create_app(evaluator_for_request: EvaluatorForRequest, settings: Settings | 
 
 
 class _Answers:
-    def __init__(self, evaluator_for_request: EvaluatorForRequest, settings: Settings) -> None:
+    def __init__(self, evaluator_for_request: Callable[[Request], object], settings: Settings) -> None:
         self._evaluator_for_request, self.settings = evaluator_for_request, settings
         # The work grows with the text. More threads would only take more of the GIL from the host.
         self._short = ThreadPoolExecutor(1, "exprlang-short")
