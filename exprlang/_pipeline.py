@@ -51,6 +51,13 @@ def prepare(context: Context, limits: Limits, returns: Type | None) -> Program |
                 check_types(parsed, returns, context, findings, thorough=False)
     except RecursionError as error:
         raise from_exception(error)._at(context.source, 0, len(context.source)) from None
+    except InvalidFormula as error:
+        from exprlang._analysis.bare_names import reworded  # Only a mistake needs it.
+
+        if error.span and (better := reworded(error.code, error.message, error.span, error._source, context)):
+            error.message, error.hint, error.span = better
+            error.args = (error.message,)
+        raise
     for diagnostic in findings.in_order():
         if diagnostic.severity == "error":
             raise diagnostic._as_error()

@@ -1,5 +1,7 @@
 """What a check works from, and where it collects what it finds."""
 
+from dataclasses import replace
+
 from exprlang._analysis.context import Context
 from exprlang._analysis.diagnostics import Diagnostic, Severity
 from exprlang._core.errors import InvalidFormula, Span
@@ -31,8 +33,17 @@ class Findings:
 
     def add(self, diagnostic: Diagnostic) -> None:
         found = self._found[diagnostic.severity]
-        if len(found) < MOST_DIAGNOSTICS:
-            found.setdefault((diagnostic.code, diagnostic.span), diagnostic)
+        if len(found) >= MOST_DIAGNOSTICS:
+            return
+        key: object = diagnostic.code, diagnostic.span
+        if diagnostic.severity == "error":
+            from exprlang._analysis.bare_names import reworded  # Only a mistake needs it.
+
+            if better := reworded(
+                diagnostic.code, diagnostic.message, diagnostic.span, diagnostic._source, self._context
+            ):
+                diagnostic, key = replace(diagnostic, **better._asdict()), better.span  # One name is one mistake.
+        found.setdefault(key, diagnostic)
 
     def report(self, severity: Severity, place: Located, code: str, message: str, hint: str | None) -> None:
         if len(self._found[severity]) >= MOST_DIAGNOSTICS:
