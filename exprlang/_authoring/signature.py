@@ -97,7 +97,7 @@ def _after_dot(name: str, owner: str, context: Context) -> Callee | None:
         return callees.hosted(dotted, context.functions[dotted], context.syntax)
     if owner and owner_of(dotted.split("."), 2) in (Owner.MODULE, Owner.TYPE):
         function = mirrored(owner).get(name)
-        return function and callees.built_in(function)
+        return callees.built_in(function) if function else None
     return callees.method(name, METHODS[name].function) if name in METHODS else None
 
 
@@ -108,9 +108,10 @@ def _sheet_callee(draft: Draft, bracket: int, context: Context) -> Callee | None
     written = draft.name(bracket - 1)
     name = function_name(written)
     for outer in draft.around(bracket)[:-1]:
-        names = draft.split(outer, ",", ";")[:-2:2] if function_name(draft.name(outer - 1)) == "LET" else ()
-        if any(len(each) == 1 and each[0] < bracket - 1 and draft.name(each[0]).upper() == name for each in names):
-            return None
+        given = draft.split(outer, ",", ";") if function_name(draft.name(outer - 1)) == "LET" else []
+        for bound, later in zip(given[::2], given[2::2], strict=False):  # A name is known only after its own value.
+            if bound and later and later[0] < bracket and draft.name(bound[0]).upper() == name:
+                return None
     if hosted := [each for each in context.functions if each.upper() == name]:
         chosen = written if written in hosted else hosted[0]
         return callees.hosted(chosen, context.functions[chosen], SHEET)

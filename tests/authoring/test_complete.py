@@ -150,6 +150,24 @@ def test_order():
     assert labels("status == |")[:3] == ["closed", "on hold", "open"]
 
 
+@pytest.mark.parametrize("typed", ["prise", "pirce", "prce", "pricce", "PRYC"])
+def test_a_near_miss_is_offered(typed):
+    assert accepted(f"{typed}| * 2", "price") == "price * 2"
+    assert accepted(f"={{{typed}|}}", "Unit Price") == "={Unit Price}"
+
+
+def test_near_misses_come_only_where_nothing_fits():
+    env = Environment(fields=["price", "prize"])
+    assert [labels(each, env) for each in ("pric|", "prise|", "prx|", "prsie|")] == [
+        ["price"],
+        ["price", "prize"],
+        [],
+        [],
+    ]
+    assert "VLOOKUP" in labels("=vlokup|")
+    assert labels('order["totl|') == ["total"]
+
+
 def test_a_variable_is_offered_only_in_its_scope():
     for marked in ("[1 for item in ite|]", "[1 for item in lines] + ite|", "f(lambda item: 1, ite|)", "item = ite|"):
         assert "item" not in labels(marked), marked

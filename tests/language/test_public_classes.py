@@ -21,7 +21,7 @@ ANALYSIS = ENV.check("price + prise")
 FORMULA = ENV.compile("[price, note]", returns=list)
 (ERROR,) = FORMULA.evaluate_many([{}], return_errors=True)
 SHOWN = [
-    (ENV, {"compile", "evaluate", "check", "complete", "rename", "template"}),
+    (ENV, {"compile", "evaluate", "check", "complete", "signature", "functions", "rename", "template"}),
     (
         FORMULA,
         {"source", "fields", "paths", "uses_clock", "tier", "explain", "plan"}
