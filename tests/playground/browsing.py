@@ -6,6 +6,8 @@ import shutil
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+SAMPLE_RESULTS = ["70.2", "240", "95.63", "0", "72.68", "226.95"]
+NO_RESULTS = ["–"] * 6
 _OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 _WAIT = 20_000
 _DROP = """([name, bytes]) => {
@@ -14,6 +16,16 @@ _DROP = """([name, bytes]) => {
     for (const type of ["dragover", "drop"])
         document.querySelector("exprlang-editor").shadowRoot.querySelector(".cm-content").dispatchEvent(
             new DragEvent(type, {dataTransfer, bubbles: true, cancelable: true, composed: true}));
+}"""
+_ALL_RESULTS = """async scroller => {
+    const found = [];
+    for (let top = 0; top < scroller.scrollHeight; top += 800) {
+        scroller.scrollTop = top;
+        await new Promise(requestAnimationFrame);
+        for (const cell of scroller.querySelectorAll("td.result"))
+            found[cell.parentNode.ariaRowIndex - 2] = cell.querySelector(".failed") ? "" : cell.textContent;
+    }
+    return found;
 }"""
 
 
@@ -32,7 +44,7 @@ class Playground:
         self.complaints, self.requests = [], []
         page.set_default_timeout(_WAIT)
         # Chromium reports each violation of the Content-Security-Policy on the console.
-        page.on("console", lambda line: line.type in ("error", "warning") and self.complaints.append(line.text))
+        page.on("console", lambda line: line.type in ("error", "warning") and self._hear(line))
         page.on("pageerror", lambda error: self.complaints.append(str(error)))
         page.on("request", lambda request: self.requests.append(request.url))
         self.box = self.box_of("result")
@@ -40,9 +52,13 @@ class Playground:
         self.tier, self.notes, self.notice, self.refusal = map(page.locator, ("#tier", "#notes", "#notice", "#refusal"))
         self.formulas = page.get_by_role("region", name="Formulas")
         self.problems = self.formulas.locator(".messages > .message")
+        self.suggestions = self.formulas.get_by_role("option")
         self.explanation = page.get_by_role("region", name="Explanation")
         self.caption = page.locator("#table-name")
         page.goto(url)
+
+    def _hear(self, line):
+        self.complaints.append(f"{line.text} at {line.location['url']}")
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -54,6 +70,10 @@ class Playground:
         """Each name, with its formula."""
         script = "all => all.map(each => [each.querySelector('input').value, each.children[1].value])"
         return dict(self.page.locator(".line").evaluate_all(script))
+
+    def all_results(self):
+        """Of one field, by scrolling through the table. A failure is empty, as in a CSV file."""
+        return self.page.locator("#scroller").evaluate(_ALL_RESULTS)
 
     def write(self, formula, name="result"):
         self.box_of(name).press("ControlOrMeta+a")

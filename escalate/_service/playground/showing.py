@@ -15,7 +15,7 @@ from exprlang._bridge.values import Failed
 
 MOST_ROWS = 500
 
-_MOST_CELLS = 20_000  # More would make the page slow to lay out.
+_MOST_CELLS = 20_000  # The results for them are sent again with each edit.
 _CELL_CHARACTERS = 2000
 _START_CHARACTERS = 200
 _VALUE_BYTES = 100_000

@@ -14,7 +14,7 @@ import { forgetAll, keep, recall } from "./storage.js";
 import { Undo } from "./undo.js";
 import { isSheet } from "./values.js";
 
-const PAUSE_MILLISECONDS = 100;
+const PAUSE_MILLISECONDS = 80;
 const FIRST_WORK = {
   formulas: [{ kind: "field", name: "result", formula: Object.values(EXAMPLES)[0] }],
   decimal: document.body.dataset.decimal === "1",
@@ -72,6 +72,7 @@ const undo = new Undo(({ table, removed, work }) => {
 });
 
 function setWork({ formulas: written, decimal, dots }) {
+  interrupt();
   [byId("decimal").checked, byId("dots").checked] = [decimal, dots];
   formulas.replace(written);
 }
@@ -161,7 +162,6 @@ function openLink() {
 
 function forget() {
   const before = { work: work(), table: loader.table ?? recall("table") };
-  interrupt();
   byId("pasted").value = "";
   setWork(FIRST_WORK);
   undo.clear();
@@ -174,8 +174,8 @@ for (const [name, formula] of Object.entries(EXAMPLES)) {
   const show = () => {
     const line = formulas.field;
     line.formula = formula;
-    formulas.choose(line);
     edited();
+    formulas.choose(line);
   };
   byId("examples").append(button(name, show, { title: formula }));
 }

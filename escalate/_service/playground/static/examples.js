@@ -3,7 +3,7 @@ export const EXAMPLES = {
   "Order total": "round_half_up(price * qty * (1 - coalesce(discount, 0)), 2)",
   Condition: '"freight" if ship["kg"] > 5 else "parcel"',
   Spreadsheet: '=IF({ship.country}="GB", price*qty*1.2, price*qty)',
-  "Share of a total": "=price/SUM(price)",
+  Fraction: "=price/SUM(price)",
   Text: 'f"{upper(customer)}: {price * qty:,.2f}"',
   Dates: "=EOMONTH(due, 1)",
   "A failed row": 'round(ship["kg"] / qty, 2)',

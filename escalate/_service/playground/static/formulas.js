@@ -86,8 +86,8 @@ export class Formulas {
   mend(line, { total, formula }) {
     line.formula = formula;
     this.insert(total, this.lines.indexOf(line) + 1);
-    line.editor.focus();
     this.edited();
+    line.editor.focus();
   }
 
   /** Those that used the old name now use the new one, unless either could mean something else. */

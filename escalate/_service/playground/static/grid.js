@@ -1,5 +1,6 @@
 // The rows as the table has them, and beside them each field's result.
 import { button, byId, counted, element } from "./dom.js";
+import { Drawing } from "./drawing.js";
 import { isSheet, parse, shortened, written } from "./values.js";
 
 const LONGEST_CELL = 200;
@@ -39,32 +40,40 @@ function heading(name, schema, className) {
 
 export class Grid {
   #table = { columns: [], rows: [], count: 0 };
-  /** The table's first rows, then the later ones that failed. Each has its `dom`. */
+  /** The table's first rows, then the later ones that failed. One that has been drawn has its `dom`. */
   #rows = [];
   #fields = [];
+  /** How each field's results are shown. It is a new list for each run. */
+  #looks = [];
   #field = null;
   #chosen = null;
+  #lastJump = null;
   #onChoose;
+  #drawing = new Drawing(
+    (row) => this.#domOf(row),
+    () => this.#settle(),
+  );
 
   /** `onChoose` gets the `field` whose result was chosen, if any, and whether to `reveal` the explanation. */
   constructor(onChoose) {
     this.#onChoose = onChoose;
     byId("table").onclick = ({ target }) => {
-      const row = this.#rows.find(({ dom }) => dom.contains(target));
+      const row = this.#rows.find(({ dom }) => dom?.contains(target));
       if (!row) return;
       this.#choose(row);
       onChoose({ field: this.#fields[target.closest("td")?.cellIndex - row.cells.length - 1], reveal: true });
     };
-    byId("table").onkeydown = (event) => {
-      if (!(event.key in KEY_STEPS)) return;
+    byId("scroller").onkeydown = (event) => {
+      if (!(event.key in KEY_STEPS) || !this.#chosen) return;
       event.preventDefault();
       const at = this.#rows.indexOf(this.#chosen) + KEY_STEPS[event.key];
       this.#choose(this.#rows[Math.max(0, Math.min(this.#rows.length - 1, at))]);
+      this.#drawing.reveal(this.#chosen);
       this.#chosen.dom.querySelector("button").focus();
       onChoose({});
     };
     byId("next-failed").onclick = () => this.#chooseNextFailed();
-    new ResizeObserver(() => this.pin(this.#field)).observe(byId("scroller"));
+    new ResizeObserver(() => this.#settle()).observe(byId("scroller"));
   }
 
   get chosen() {
@@ -73,15 +82,9 @@ export class Grid {
 
   show(table) {
     this.#table = table;
-    this.#rows = table.rows.map((row) => this.#made(row));
-    const body = element(
-      "tbody",
-      {},
-      this.#rows.map(({ dom }) => dom),
-    );
-    byId("table").replaceChildren(element("thead", {}), body);
+    this.#rows = table.rows.map((row) => ({ ...row, columns: table.columns }));
+    this.#chosen = this.#lastJump = null;
     byId("scroller").scrollTo(0, 0);
-    this.#choose(this.#rows[0] ?? null);
     this.showResults(this.#fields, null);
   }
 
@@ -93,8 +96,6 @@ export class Grid {
   /** `fields` are the page's lines, in the order of the `results`, which may be null. */
   showResults(fields, results) {
     const { columns, rows, count } = this.#table;
-    this.#fields = fields;
-    byId("table").ariaBusy = "false";
     const read = new Map(results?.inputs.map(({ name, schema }) => [name, schema]));
     const schemas = fields.map((_, at) => results?.fields[at].schema);
     const head = element(
@@ -104,23 +105,21 @@ export class Grid {
       columns.map(({ name, schema }) => heading(name, read.get(name) ?? schema, "")),
       fields.map(({ name }, at) => heading(name, schemas[at], "result")),
     );
-    byId("table").tHead?.replaceChildren(head);
-    this.#showLater(results?.rows.slice(rows.length) ?? []);
-    const looks = fields.map(({ formula }, at) => [`result ${alignment(schemas[at])}`, isSheet(formula)]);
-    this.#rows.forEach((row, place) => {
-      const { fields: values = [], failed = false } = results?.rows[place] ?? {};
+    byId("table").tHead.replaceChildren(head);
+    byId("table").ariaBusy = "false";
+    this.#fields = fields;
+    this.#looks = fields.map(({ formula }, at) => [`result ${alignment(schemas[at])}`, isSheet(formula)]);
+    const later = (results?.rows.slice(rows.length) ?? []).map(({ number, cells }) => ({ number, cells, columns }));
+    this.#rows = [...this.#rows.slice(0, rows.length), ...later];
+    this.#rows.forEach((row, at) => {
+      const { fields: values = [], failed = false } = results?.rows[at] ?? {};
       Object.assign(row, { values, failed });
-      row.dom.classList.toggle("has-failed", failed);
-      while (row.dom.cells.length > columns.length + 1) row.dom.lastChild.remove();
-      row.dom.append(
-        ...looks.map(([className, isSheet], at) => element("td", { className }, resultCell(values[at], isSheet))),
-      );
     });
-    const later = this.#rows.length - rows.length;
-    const shown = `The first ${counted(rows.length, "row")}${later ? `, and ${later} later that failed,` : ""} are on show.`;
-    const whole = `Totals, failures and downloads cover all ${count.toLocaleString("en")}.`;
-    Object.assign(byId("extent"), { hidden: rows.length === count, textContent: `${shown} ${whole}` });
-    this.pin(this.#field);
+    this.#chosen = this.#rows.find(({ number }) => number === this.#chosen?.number) ?? this.#rows[0] ?? null;
+    this.#drawing.show(this.#rows);
+    const shown = `The first ${counted(rows.length, "row")}${later.length ? `, and ${later.length} later that failed,` : ""}`;
+    const textContent = `${shown} are on show. Totals, failures and downloads cover all ${count.toLocaleString("en")}.`;
+    Object.assign(byId("extent"), { hidden: rows.length === count, textContent });
   }
 
   /** Keeps the results in sight beside a wide table: all if they fit, or else those of this field. */
@@ -136,47 +135,50 @@ export class Grid {
       cell.classList.toggle("pinned", fits || cell.cellIndex === place);
   }
 
-  #showLater(later) {
-    for (const { dom } of this.#rows.splice(this.#table.rows.length)) dom.remove();
-    for (const row of later) {
-      this.#rows.push(this.#made(row));
-      byId("table").tBodies[0].append(this.#rows.at(-1).dom);
-    }
-    if (later.length) this.#rows.at(-later.length).dom.classList.add("after-gap");
-    this.#choose(this.#rows.find(({ number }) => number === this.#chosen?.number) ?? this.#rows[0] ?? null);
+  #settle() {
+    this.pin(this.#field);
+    this.#choose(this.#chosen);
   }
 
-  #made({ number, cells }) {
-    const { columns } = this.#table;
-    const cell = (text, at) =>
-      element("td", { className: alignment(columns[at].schema) }, text ? content("", text) : content("blank", "blank"));
-    const chooser = button(`${number}`, null, { tabIndex: -1, ariaLabel: `Explain row ${number}` });
-    const index = element("th", { scope: "row", className: "index" }, chooser);
-    return { number, cells, columns, dom: element("tr", {}, index, cells.map(cell)) };
+  #domOf(row) {
+    row.dom ??= line(row);
+    if (row.looks === this.#looks) return row.dom;
+    row.looks = this.#looks;
+    row.dom.classList.toggle("has-failed", row.failed);
+    row.dom.classList.toggle("after-gap", row === this.#rows[this.#table.rows.length]);
+    while (row.dom.cells.length > row.cells.length + 1) row.dom.lastChild.remove();
+    const cell = ([className, isSheet], at) => element("td", { className }, resultCell(row.values[at], isSheet));
+    row.dom.append(...row.looks.map(cell));
+    return row.dom;
   }
 
   #chooseNextFailed() {
     const failed = this.#rows.filter((row) => row.failed);
-    const isNext = (row) => row.number > this.#chosen.number || (row === this.#chosen && !row.wasVisited);
-    const row = failed.find(isNext) ?? failed[0];
-    row.wasVisited = true;
+    const after = this.#chosen.number - (this.#chosen.number === this.#lastJump ? 0 : 1);
+    const row = failed.find(({ number }) => number > after) ?? failed[0];
+    this.#lastJump = row.number;
     this.#choose(row);
-    const scroller = byId("scroller");
-    scroller.scrollTop = row.dom.offsetTop - scroller.clientHeight / 2;
+    this.#drawing.reveal(row, { isCentred: true });
     row.dom.firstChild.scrollIntoView({ block: "nearest" });
     const failing = this.#fields.filter((_, at) => row.values[at].error);
     this.#onChoose({ field: failing.includes(this.#field) ? this.#field : failing[0] });
   }
 
-  /** Only the chosen row is a Tab stop; the arrow keys reach the others. */
+  /** Only the chosen row is a Tab stop, or the table while that row is far away. The arrow keys reach the others. */
   #choose(chosen) {
-    for (const row of [this.#chosen, chosen].filter(Boolean)) {
-      row.dom.classList.toggle("chosen", row === chosen);
-      Object.assign(row.dom.querySelector("button"), {
-        tabIndex: row === chosen ? 0 : -1,
-        ariaCurrent: `${row === chosen}`,
-      });
-    }
     this.#chosen = chosen;
+    byId("scroller").tabIndex = chosen?.dom?.isConnected ? -1 : 0;
+    for (const { dom } of this.#rows.filter((row) => row.dom?.isConnected)) {
+      const isChosen = dom === chosen?.dom;
+      dom.classList.toggle("chosen", isChosen);
+      Object.assign(dom.querySelector("button"), { tabIndex: isChosen ? 0 : -1, ariaCurrent: `${isChosen}` });
+    }
   }
+}
+
+function line({ number, cells, columns }) {
+  const cell = (text, at) =>
+    element("td", { className: alignment(columns[at].schema) }, text ? content("", text) : content("blank", "blank"));
+  const chooser = button(`${number}`, null, { ariaLabel: `Explain row ${number}` });
+  return element("tr", {}, element("th", { scope: "row", className: "index" }, chooser), cells.map(cell));
 }

@@ -76,10 +76,11 @@ function matches({ usage, description, family, keywords }, query) {
   return query.split(/\s+/).every((word) => text.includes(word));
 }
 
+/** The lower, the better: the name, then a keyword by its place in the list, then a part of the name, then a phrase. */
 function rank({ name, description, keywords }, query) {
   const [lower, words] = [name.toLowerCase(), keywords.map((each) => each.toLowerCase())];
+  if (lower === query) return 0;
+  if (words.includes(query)) return 1 + words.indexOf(query) / 100;
   const isSaid = [description.toLowerCase(), ...words].some((each) => each.includes(query));
-  return [lower === query, words.includes(query), lower.startsWith(query), lower.includes(query), isSaid, true].indexOf(
-    true,
-  );
+  return 2 + [lower.startsWith(query), lower.includes(query), isSaid, true].indexOf(true);
 }

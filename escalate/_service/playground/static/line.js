@@ -24,7 +24,11 @@ export class Line {
     this.#name.value = name;
     this.#name.ariaLabel = `Name of the ${kind}`;
     this.#name.onchange = () => this.#rename();
-    this.#name.onkeydown = ({ key }) => key === "Enter" && this.editor.focus();
+    this.#name.onkeydown = (event) => {
+      if (event.key !== "Enter" || event.isComposing) return;
+      event.preventDefault(); // The formula would get a new line.
+      this.editor.focus();
+    };
     this.#remove = button("Remove", () => list.remove(this), { className: "link end" });
     this.editor.toggleAttribute("quiet", true);
     this.editor.setAttribute("placeholder", PLACEHOLDERS[kind]);
@@ -64,7 +68,8 @@ export class Line {
     this.editor.check();
     this.#name.ariaInvalid = String(Boolean(misnamed));
     const syntax = isSheet(this.formula) ? "Spreadsheet syntax" : "Python syntax";
-    const type = analysis?.ok && analysis.type !== "Any" ? [", gives ", element("code", {}, analysis.type)] : [];
+    const type =
+      analysis?.ok && analysis.type !== "Any" && !total ? [", gives ", element("code", {}, analysis.type)] : [];
     this.#gives.replaceChildren(...(analysis ? [syntax, ...type] : []));
     this.showTotal(total);
     this.#problems.replaceChildren(...problems.map((each) => this.#message(each)));
@@ -79,7 +84,9 @@ export class Line {
     const place = span && button(`line ${span.line}, column ${span.column}`, select, { className: "link" });
     // Until the next answer, the remedy is of an older text.
     const mend = () => this.analysis && this.#list.mend(this, remedy);
-    return message(problem, place, remedy && button("Use the whole column", mend));
+    if (!remedy) return message(problem, place);
+    const hint = `for the whole column, add the total \`${remedy.total.formula}\` and use its name here`;
+    return message({ ...problem, hint }, place, button("Add the total", mend));
   }
 
   /** The check is part of the page's one request, after which `show` has the editor ask again. */
