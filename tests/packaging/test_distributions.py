@@ -41,7 +41,7 @@ def wheel(wheel_venv):
 
 
 def test_the_wheel_holds_the_code_and_its_data_and_nothing_else(wheel):
-    files = (path for package in PACKAGES for path in (CHECKOUT / package).rglob("*"))
+    files = (path for package in PACKAGES for path in (CHECKOUT / package).rglob("*") if path.is_file())
     names = (path.relative_to(CHECKOUT).as_posix() for path in files if "node_modules" not in path.parts)
     expected = {name for name in names if any(fnmatch(name, pattern) for pattern in SHIPPED)}
 
