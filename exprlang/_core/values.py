@@ -44,7 +44,7 @@ ADMITTED = WEIGHTLESS | CONTAINERS | {int, str, Decimal}
 """Types whose every value is admitted. A datetime or a time also needs one of `ZONES`."""
 
 TYPE_NAMES: Mapping[type, str] = {
-    NoneType: "None",
+    NoneType: "a blank",
     bool: "True or False",
     int: "a whole number",
     float: "a float",

@@ -4,6 +4,7 @@ Library functions raise ordinary exceptions, so that sandboxed code can catch th
 """
 
 import decimal
+import re
 
 from exprlang._core.errors import EvaluationError, FormulaError, LimitExceeded
 from exprlang._core.errors.quoting import Hint, shorten, spelled_out
@@ -11,6 +12,7 @@ from exprlang._core.errors.quoting import Hint, shorten, spelled_out
 MIXED_NUMBERS_HINT = 'make both exact: decimal(x) or decimal("0.1"); the option decimal=True does so for every number'
 
 _MESSAGE_WIDTH = 300
+_NONE_TYPE = r"(?:(?:object|argument) of type )?[\"']?\bNoneType\b[\"']?(?: object|\.__\w+__)?"
 
 
 class Explained(Exception):
@@ -87,6 +89,8 @@ def _classify(error: BaseException) -> tuple[str, str, Hint]:
             )
         case UnsupportedValue():
             return "unsupported-value", str(error), None
+        case TypeError() | AttributeError() if "NoneType" in str(error):
+            return "type-mismatch", re.sub(_NONE_TYPE, "a blank", str(error)), "test for a blank first: x is None"
         case TypeError() | AttributeError():
             is_mixed = "Decimal" in str(error) and "float" in str(error)
             return "type-mismatch", str(error), MIXED_NUMBERS_HINT if is_mixed else None
