@@ -95,6 +95,11 @@ def test_a_row_that_a_total_leaves_out_has_failed(server):
     assert [row["number"] for row in reply["results"]["rows"] if row["failed"]] == [32]
 
 
+def test_a_result_may_have_keys_that_are_no_text(server):
+    results = ask(server, "run", ONE_ROW, {"x": "{date(2026, 1, 2): n, (1, 2): n}"})["results"]
+    assert results["fields"] == [{"name": "x", "schema": {"type": "object"}}]
+
+
 def test_large_values_are_cut_short(server):
     reply = ask(server, "run", b"n\n" + b"1\n" * 400, {"x": "'a' * 90_000 * n"})
     assert len(json.dumps(reply)) < 5_000_000
@@ -117,7 +122,7 @@ def test_a_name_that_a_file_cannot_hold_is_reported_at_its_formula(server, name)
     reply = ask(server, "run", ONE_ROW, {"ok": "n"}, {name: "1"})
     assert ["misnamed" in each for each in reply["formulas"]] == [False, True]
     assert "results" not in reply
-    assert ask(server, "download", ONE_ROW, {"ok": "n"}, {name: "1"}, format="csv")["error"]["code"] == "bad-name"
+    assert ask(server, "download", ONE_ROW, {"ok": "n"}, {name: "1"}, format="csv")["error"]["code"] == "bad-value"
 
 
 def test_what_stops_the_command_stops_the_page(server):

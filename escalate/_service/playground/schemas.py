@@ -44,7 +44,7 @@ def _record(records: Sequence[dict[str, Any]], depth: int) -> dict[str, Any]:
     for record in records:
         for key, value in record.items():
             by_key[key].append(value)
-    if not by_key or len(by_key) > _MOST_KEYS:
+    if not by_key or len(by_key) > _MOST_KEYS or not all(type(key) is str for key in by_key):
         return {"type": "object"}
     properties = {key: schema_of(values, depth + 1) for key, values in by_key.items()}
     required = [key for key, values in by_key.items() if len(values) == len(records)]

@@ -74,7 +74,7 @@ class Work(Language):
             else:
                 taken.add(each.name)
                 continue
-            found[at] = InvalidFormula(problem, code="bad-name", hint=f"give this {each.kind} a name of its own")
+            found[at] = InvalidFormula(problem, code="bad-value", hint=f"give this {each.kind} a name of its own")
         return found
 
     def require_names(self) -> None:

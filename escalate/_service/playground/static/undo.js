@@ -45,11 +45,12 @@ export class Undo {
   #show() {
     const last = this.#steps.at(-1);
     if (!last) return byId("notice").replaceChildren();
+    const dismiss = () => this.#set(this.#steps.slice(0, -1));
     const undo = () => {
-      this.#set(this.#steps.slice(0, -1));
+      dismiss();
       this.#restore(last.before);
     };
-    const actions = [button("Undo", undo), button("Dismiss", () => this.clear())];
+    const actions = [button("Undo", undo), button("Dismiss", dismiss)];
     byId("notice").replaceChildren(message({ severity: "info", message: last.text }, ...actions));
   }
 }
