@@ -162,13 +162,13 @@ def test_a_process_that_dies_costs_only_its_request(patient):
 
 @ON_LINUX
 def test_no_process_outlives_a_server_that_is_killed(tmp_path_factory):
-    with serving("--cores", 1, settings=UNLIMITED, TMPDIR=str(tmp_path_factory.mktemp("t"))) as server:
-        with in_hand(server, [ENDLESS_BATCH] * 3):
-            await_heavy(server, 3)
-            processes = computing_processes(server)
-            assert len(processes) >= 3
-            server.process.kill()
-            eventually(lambda: not any(read(pid, "cmdline") for pid in processes))
+    starting = serving("--cores", 1, settings=UNLIMITED, TMPDIR=str(tmp_path_factory.mktemp("t")))
+    with starting as server, in_hand(server, [ENDLESS_BATCH] * 3):
+        await_heavy(server, 3)
+        processes = computing_processes(server)
+        assert len(processes) >= 3
+        server.process.kill()
+        eventually(lambda: not any(read(pid, "cmdline") for pid in processes))
 
 
 def test_a_server_leaves_no_file_and_ignores_modules_in_its_folder(tmp_path_factory, monkeypatch):
