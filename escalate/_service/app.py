@@ -5,16 +5,19 @@ from collections.abc import AsyncIterator
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
+from escalate._errors import SandboxError
 from escalate._sandboxes.protocol import ISOLATION_HEADER
 from escalate._service import authoring, decide, evaluate, health, jobs, playground
 from escalate._service.access import Access
 from escalate._service.editor import files
-from escalate._service.errors import FAILURES, HANDLERS
+from escalate._service.errors import FAILURES, RequestError, refusal, response_for
 from escalate._service.metrics import Metered
 from escalate._service.service import Service
+from exprlang import FormulaError
 
 _API = (evaluate.router, decide.router, authoring.router, jobs.router)
 
@@ -28,10 +31,9 @@ def create_app(service: Service) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         lifespan=_lifespan,
-        exception_handlers=HANDLERS,
+        exception_handlers=dict.fromkeys((FormulaError, RequestError, SandboxError, HTTPException), _answer),
     )
     app.state.service, app.state.probe = service, health.Probe(service)
-    app.state.routes_hint = "/openapi.json lists the routes"
     for router in _API:
         app.include_router(router, responses=FAILURES)
     app.include_router(health.router)
@@ -43,7 +45,7 @@ def create_app(service: Service) -> FastAPI:
             CORSMiddleware,
             allow_origins=origins,
             allow_methods=["GET", "POST"],
-            allow_headers=["Authorization"],
+            allow_headers=["*"],
             expose_headers=["Retry-After", ISOLATION_HEADER, decide.STALE_HEADER],
         )
     _complete(app.openapi(), has_token=service.settings.token is not None)
@@ -53,10 +55,13 @@ def create_app(service: Service) -> FastAPI:
 
 @contextlib.asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    app.state.service.engine._sandbox.start()
-    app.state.probe.refresh()  # So that a broken sandbox is in the log from the start.
-    await app.state.service.processes.open()
-    yield
+    async with app.state.service.running():
+        app.state.probe.refresh()  # So that a broken sandbox is in the log from the start.
+        yield
+
+
+async def _answer(_request: Request, error: Exception) -> Response:
+    return response_for(refusal(error, "/openapi.json lists the routes") if isinstance(error, HTTPException) else error)
 
 
 def _complete(document: dict[str, Any], *, has_token: bool) -> None:

@@ -12,7 +12,6 @@ from escalate._service.declared import TAGS, untagged_row
 from escalate._service.desk import Desk
 from escalate._service.errors import Failure, RequestError
 from escalate._service.service import TheService
-from exprlang import Flow
 from exprlang._bridge.quoting import did_you_mean, shorten
 
 STALE_HEADER = "Exprlang-Stale"
@@ -81,14 +80,13 @@ async def decide(name: str, request: Request, service: TheService) -> Response:
     if (file := service.rules.get(name)) is None:
         hint = did_you_mean(name, service.rules) or "start the server with --rules NAME=FILE"
         raise RequestError(404, "unknown-rules", f"there are no rules named {shorten(name)!r}", hint)
-    if file.has_changed():
-        await service.wait_on_guest(file.refresh)
+    await service.refresh(file)
     headers = {STALE_HEADER: "true"} if file.is_stale else None
-    record = await service.work(request, partial(_record, name), file.flow)
+    record = await service.work(request, partial(_record, name))
     return Response(record, headers=headers, media_type="application/json")
 
 
 def _record(name: str, desk: Desk, body: bytes) -> str:
     asked = DecideRequest.of(parse(body))
-    flow: Flow = desk.shared[name]
-    return flow.decide(untagged_row(asked.row, "row", desk.ceilings.limits), now=asked.moment()).to_json()
+    row = untagged_row(asked.row, "row", desk.ceilings.limits)
+    return desk.rules[name].decide(row, now=asked.moment()).to_json()

@@ -4,15 +4,14 @@ import _thread
 import io
 import pickle
 import signal
-import socket
 import sys
-import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, BinaryIO, NoReturn
 
 from escalate._engine import Engine
 from escalate._errors import SandboxError
@@ -22,7 +21,7 @@ from escalate._sandboxes.replies import Reply
 from escalate._service.errors import RequestError
 from escalate._service.settings import Ceilings, Settings
 from escalate._service.turns import FIRST_SLICE_SECONDS, SLICE_SECONDS
-from exprlang import Environment, FormulaError, LimitExceeded
+from exprlang import Environment, Flow, FormulaError, LimitExceeded
 from restricted.wire import Job
 
 LENGTH_BYTES = 8
@@ -33,25 +32,9 @@ _SPARE_FRAMES = 50
 
 
 @dataclass(frozen=True)
-class Shared:
-    """A large value that many requests use. A process is sent each version once."""
-
-    name: str
-    version: str
-    packed: bytes
-
-    @classmethod
-    def of(cls, name: str, version: str, value: object) -> "Shared":
-        pickler = _Packer(packed := io.BytesIO())
-        pickler.dump(value)
-        return cls(name, version, packed.getvalue())
-
-
-@dataclass(frozen=True)
 class Task:
     function: Callable[["Desk", bytes], object]
     body: bytes
-    shared: Shared | None = None
 
 
 @dataclass(frozen=True)
@@ -69,27 +52,28 @@ class SliceUsed:
 class Desk:
     """What a task has to work with. It is also its engine's sandbox, so all of a request's jobs share one deadline."""
 
-    def __init__(self, connection: socket.socket, settings: Settings) -> None:
+    def __init__(self, settings: Settings, rules: Mapping[str, bytes]) -> None:
         self.settings = settings
         self.engine = settings.engine()
         self.engine._sandbox = self  # type: ignore[assignment]
-        self.shared: dict[str, Any] = {}
+        self.rules: dict[str, Flow] = {name: _Unpacker(each, self.engine).load() for name, each in rules.items()}
+        for flow in self.rules.values():
+            _ = flow.version  # So that no request waits for it.
         self.ceilings: Ceilings = settings.ceilings
         """Those of this request's jobs, which a task may lower."""
         self.isolation: Isolation | None = None
         """Of the guests that this request has used."""
         self.cpu_time = 0.0
         """`time.process_time()` at the last tick, which is too slow to call for each row."""
-        self._connection, self._incoming = connection, connection.makefile("rb")
         self._is_computing = False
         self._has_task = threading.Event()
         self._began = self._slice_end = self._deadline = 0.0
 
-    def serve(self) -> None:
-        # Ctrl-C at the server's terminal only makes it look at the clock, too.
+    def serve(self, incoming: BinaryIO, outgoing: BinaryIO) -> NoReturn:
+        self._incoming, self._outgoing = incoming, outgoing
         signal.signal(signal.SIGINT, self._pause_if_due)
         threading.Thread(target=self._tick, daemon=True).start()
-        task = self._ask(Done())
+        task = self._receive()
         while True:
             task = self._ask(self._do(task))
 
@@ -110,12 +94,10 @@ class Desk:
 
     def _do(self, task: Task) -> Done:
         self.ceilings, self.isolation = self.settings.ceilings, None
-        self._began = time.process_time()
+        self._began = self.cpu_time = time.process_time()
         self._slice_end = self._began + FIRST_SLICE_SECONDS
         self._is_computing = True
         self._has_task.set()
-        if task.shared:
-            self.shared[task.shared.name] = _Unpacker(task.shared.packed, self.engine).load()
         try:
             return Done(task.function(self, task.body))
         except (FormulaError, RequestError, SandboxError) as error:
@@ -143,24 +125,37 @@ class Desk:
 
     def _ask(self, message: Done | SliceUsed | Job) -> Any:
         was_computing, self._is_computing = self._is_computing, False
-        packed = pickle.dumps(message)
-        try:
-            self._connection.sendall(len(packed).to_bytes(LENGTH_BYTES) + packed)
-            del message, packed
-            answer = pickle.load(self._incoming)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            sys.exit()  # The server has gone.
+        frame = pickle.dumps(message)
+        with _ending_with_the_connection():
+            self._outgoing.write(len(frame).to_bytes(LENGTH_BYTES) + frame)
+            self._outgoing.flush()
+        del message, frame
+        answer = self._receive()
         self._is_computing = was_computing
         return answer
+
+    def _receive(self) -> Any:
+        with _ending_with_the_connection():
+            return pickle.load(self._incoming)
+
+
+@contextmanager
+def _ending_with_the_connection() -> Iterator[None]:
+    """By an exit that unwinds the task, so that its temporary files are removed."""
+    try:
+        yield
+    except (EOFError, OSError, pickle.UnpicklingError):
+        sys.exit()
 
 
 def too_slow(seconds: float) -> LimitExceeded:
     return LimitExceeded(f"the request took more than {seconds:g} s", code="limit-timeout", hint="send fewer rows")
 
 
-def main(connection: socket.socket, settings: Settings, folder: str) -> None:
-    tempfile.tempdir = folder  # The server removes it, as a process that is killed cannot.
-    Desk(connection, settings).serve()
+def packed(flow: Flow) -> bytes:
+    """For `Desk.rules`."""
+    _Packer(found := io.BytesIO()).dump(flow)
+    return found.getvalue()
 
 
 class _Packer(pickle.Pickler):
@@ -171,8 +166,8 @@ class _Packer(pickle.Pickler):
 
 
 class _Unpacker(pickle.Unpickler):
-    def __init__(self, packed: bytes, engine: Engine) -> None:
-        super().__init__(io.BytesIO(packed))
+    def __init__(self, content: bytes, engine: Engine) -> None:
+        super().__init__(io.BytesIO(content))
         self._engine = engine
 
     def persistent_load(self, env: Environment) -> Engine:

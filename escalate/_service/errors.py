@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
 from starlette.responses import Response
 
 from escalate._errors import SandboxBusy, SandboxError, SandboxUnavailable
@@ -80,15 +79,9 @@ def response_for(error: Exception) -> Response:
     return Response(body, status, headers, "application/json")
 
 
-async def _answer(request: Request, error: Exception) -> Response:
-    if isinstance(error, HTTPException):
-        code = responses.get(error.status_code, "refused").lower().replace(" ", "-")
-        hint = request.app.state.routes_hint if error.status_code in (404, 405) else None
-        error = RequestError(error.status_code, code, str(error.detail), hint, error.headers)
-    return response_for(error)
-
-
-HANDLERS: dict[Any, Any] = dict.fromkeys((FormulaError, RequestError, SandboxError, HTTPException), _answer)
+def refusal(error: HTTPException, hint: str | None = None) -> RequestError:
+    code = responses.get(error.status_code, "refused").lower().replace(" ", "-")
+    return RequestError(error.status_code, code, str(error.detail), hint, error.headers)
 
 
 def _body(kind: str, code: str, message: str, hint: str | None = None, span: Span | None = None) -> bytes:

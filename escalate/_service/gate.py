@@ -20,7 +20,7 @@ class Gate:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._settings = settings
-        self._admitted = 0
+        self._admitted = self._unread_bytes = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -47,7 +47,12 @@ class Gate:
             async def replay() -> Message:
                 return unread.pop() if unread else await request.receive()
 
-            await self._app(request.scope, replay, lambda message: self._write(message, send))
+            async def keep(message: Message) -> None:
+                answer.append(message)
+
+            answer: list[Message] = []
+            await self._app(request.scope, replay, keep)
+            await self._write(answer[0], b"".join(each.get("body", b"") for each in answer), send)
         finally:
             self._admitted -= 1
 
@@ -64,18 +69,23 @@ class Gate:
             raise RequestError(408, "slow-upload", message, headers={"Connection": "close"}) from None
         return bytes(body)
 
-    async def _write(self, message: Message, send: Send) -> None:
+    async def _write(self, start: Message, body: bytes, send: Send) -> None:
         """A server takes a piece only when the client has read the last, so an unread answer keeps its place."""
-        body = message.get("body", b"")
-        if len(body) <= _PIECE_BYTES:
-            return await send(message)
+        if len(body) > _PIECE_BYTES and self._unread_bytes + len(body) > self._settings.max_unread_bytes:
+            raise SandboxBusy("the server holds too many answers that their clients have not read; try again")
+        self._unread_bytes += len(body)
         try:
             async with asyncio.timeout(self._settings.upload_seconds):
-                for start in range(0, len(body), _PIECE_BYTES):
-                    end = start + _PIECE_BYTES
-                    await send({"type": message["type"], "body": body[start:end], "more_body": end < len(body)})
+                await send(start)
+                for at in range(0, len(body) or 1, _PIECE_BYTES):
+                    piece, has_more = body[at : at + _PIECE_BYTES], at + _PIECE_BYTES < len(body)
+                    await send({"type": "http.response.body", "body": piece, "more_body": has_more})
+                    if has_more:
+                        await asyncio.sleep(0)  # So that the server notices a client that has gone.
         except TimeoutError:
             raise ClientDisconnect from None
+        finally:
+            self._unread_bytes -= len(body)
 
 
 @contextlib.asynccontextmanager

@@ -1,130 +1,159 @@
-"""The processes in which requests compute. They are trusted like the server, and hold no guest and no client."""
+"""The processes in which requests compute. They are trusted like the server, and hold no guest and no client.
+
+None is ever killed: a process ends when it next turns to the server and finds its connection closed.
+"""
 
 import asyncio
-import multiprocessing
+import contextlib
 import os
 import pickle
-import shutil
 import socket
-import tempfile
+import sys
 import time
-from dataclasses import dataclass, field
-from multiprocessing.process import BaseProcess
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from escalate._service import desk
+from escalate import _python
+from escalate._service.desk import LENGTH_BYTES
 from escalate._service.settings import Settings
 
 _IDLE_SECONDS = 30.0
 _KEPT = 2
+_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from escalate._service.template import main; main({})"
 
 
 @dataclass(eq=False)
 class Process:
-    handle: BaseProcess
-    folder: str
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
-    versions: dict[str, str] = field(default_factory=dict)
-    """Of the shared values that it has."""
+    template: "_Template"
     idle_since: float = 0.0
 
     async def exchange(self, message: object) -> Any:
         """Raises `EOFError` or `OSError` if the process has died."""
         self.writer.write(pickle.dumps(message))
-        return await self.receive()
-
-    async def receive(self) -> Any:
-        length = int.from_bytes(await self.reader.readexactly(desk.LENGTH_BYTES))
+        length = int.from_bytes(await self.reader.readexactly(LENGTH_BYTES))
         return pickle.loads(await self.reader.readexactly(length))
 
-    def end(self) -> None:
-        self.handle.kill()
-        self.handle.join()
-        shutil.rmtree(self.folder, ignore_errors=True)
+
+class _Template:
+    """Makes processes that have one version of the rules. Where there is no `fork`, each loads them for itself."""
+
+    def __init__(self, settings: Settings, rules: Mapping[str, bytes]) -> None:
+        self._settings, self.rules = settings, rules
+        self._orders: socket.socket | None = None
+        self._program: asyncio.subprocess.Process | None = None
+
+    @property
+    def is_lost(self) -> bool:
+        return self._program is not None and self._program.returncode is not None
+
+    async def open(self) -> None:
+        if hasattr(os, "fork"):
+            self._orders, theirs = socket.socketpair()
+            self._orders.setblocking(False)
+            with theirs:
+                self._program = await self._launch(theirs.fileno())
+
+    async def make(self) -> Process:
+        if self._orders is None:
+            program = await self._launch(None)
+            return Process(program.stdout, program.stdin, self)
+        ours, theirs = socket.socketpair()
+        with theirs, contextlib.ExitStack() as on_failure:
+            on_failure.enter_context(ours)
+            socket.send_fds(self._orders, [b"f"], [theirs.fileno()])
+            on_failure.pop_all()
+        return Process(*await asyncio.open_connection(sock=ours), self)
+
+    def close(self) -> None:
+        if self._orders:
+            self._orders.close()
+
+    async def ended(self) -> None:
+        if self._program:
+            await self._program.wait()
+
+    async def _launch(self, orders: int | None) -> Any:
+        program: Any = await asyncio.create_subprocess_exec(
+            *(_python.executable(), "-c", _PROGRAM.format(orders), *sys.path),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            pass_fds=[] if orders is None else [orders],
+            start_new_session=True,  # Out of the reach of the terminal's Ctrl-C.
+        )
+        program.stdin.write(pickle.dumps((self._settings, self.rules)))
+        await program.stdout.readexactly(1)
+        return program
 
 
 class Processes:
-    """Starts them as needed, and always one ahead. The last one used is used next, as its caches are the warmest."""
+    """Makes them as needed. The last one used is used next, as its caches are the warmest."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        try:
-            tempfile.gettempdir()
-        except FileNotFoundError:
-            raise ValueError("the server needs a temporary folder that it can write to; set TMPDIR") from None
-        os.environ["PYTHONSAFEPATH"] = "1"  # Or a file in the current folder could stand in for a module.
-        self._context: Any = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
-        self._context.set_forkserver_preload([f"{__package__}.preload"])
+        self._template = _Template(settings, {})
+        self._renewing = asyncio.Lock()
         self._all: set[Process] = set()
         self._idle: list[Process] = []
-        self._chores: set[asyncio.Task[None]] = set()
-        self._is_adding = False
 
     def __len__(self) -> int:
         return len(self._all)
 
-    async def open(self) -> None:
-        for _ in range(_KEPT):
-            self.give_back(await self._start())
-        self._in_background(self._end_idle())
+    async def open(self, rules: Mapping[str, bytes]) -> None:
+        """From now on, processes have these rules. Until they are loaded, requests go on with the old ones."""
+        template = _Template(self._settings, rules)
+        try:
+            await template.open()
+            first = await template.make()
+        except BaseException:
+            template.close()
+            raise
+        self._retire()
+        self._template = template
+        self._all.add(first)
+        self.give_back(first)
+
+    async def follow(self, rules: Mapping[str, bytes]) -> None:
+        if rules != self._template.rules and not self._renewing.locked():
+            async with self._renewing:
+                await self.open(rules)
 
     async def take(self) -> Process:
         while self._idle and self._idle[-1].reader.at_eof():
             self.discard(self._idle.pop())
-        process = self._idle.pop() if self._idle else await self._start()
-        if not self._idle and not self._is_adding:
-            self._is_adding = True
-            self._in_background(self._add_spare())
+        if not self._idle and self._template.is_lost:
+            async with self._renewing:
+                if self._template.is_lost:
+                    await self.open(self._template.rules)
+        if self._idle:
+            return self._idle.pop()
+        self._all.add(process := await self._template.make())
         return process
 
     def give_back(self, process: Process) -> None:
-        process.idle_since = time.monotonic()
-        self._idle.append(process)
+        if process.template is self._template:
+            process.idle_since = time.monotonic()
+            self._idle.append(process)
+        else:
+            self.discard(process)
 
     def discard(self, process: Process) -> None:
         self._all.remove(process)
         process.writer.transport.abort()
-        asyncio.get_running_loop().run_in_executor(None, process.end)
 
-    def close(self) -> None:
-        while self._all:
-            self._all.pop().end()
+    async def close(self) -> None:
+        self._retire()
+        await self._template.ended()
 
-    async def _start(self) -> Process:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            folder = tempfile.mkdtemp(prefix="exprlang-")
-            handle = self._context.Process(target=desk.main, args=(theirs, self._settings, folder), daemon=True)
-            process = Process(handle, folder, *await asyncio.open_connection(sock=ours))
-            try:
-                await asyncio.to_thread(handle.start)
-            except BaseException:
-                process.writer.close()
-                os.rmdir(folder)
-                raise
-        self._all.add(process)
-        try:
-            await process.receive()
-        except BaseException:
-            self.discard(process)
-            raise
-        return process
+    def _retire(self) -> None:
+        self._template.close()
+        while self._idle:
+            self.discard(self._idle.pop())
 
-    async def _add_spare(self) -> None:
-        try:
-            self.give_back(await self._start())
-        except (EOFError, OSError):
-            pass  # The request that needs one will say why.
-        finally:
-            self._is_adding = False
-
-    async def _end_idle(self) -> None:
+    async def keep_few(self) -> None:
         while True:
             await asyncio.sleep(_IDLE_SECONDS)
             while len(self._idle) > _KEPT and time.monotonic() - self._idle[0].idle_since > _IDLE_SECONDS:
                 self.discard(self._idle.pop(0))
-
-    def _in_background(self, chore: Any) -> None:
-        self._chores.add(task := asyncio.create_task(chore))
-        task.add_done_callback(self._chores.discard)

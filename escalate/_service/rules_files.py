@@ -6,11 +6,12 @@ import time
 from pathlib import Path
 
 from escalate._errors import SandboxError
-from escalate._service.desk import Shared
+from escalate._service.desk import packed
 from escalate._tables.errors import TableError, quoted
 from escalate._tables.rules.files import load_rules
 from escalate._tables.rules.loading import flow_of
 from escalate._tables.rules.testing import run_tests
+from exprlang import Flow
 from exprlang._bridge.formulas import Evaluator
 from exprlang._bridge.quoting import printable
 
@@ -29,7 +30,7 @@ class RulesFile:
         self._name, self._path, self._evaluator = name, path, evaluator
         self._stamps: _Stamps = {}
         self._reading = threading.Lock()
-        self.flow = self._read(self._stamps)
+        self._take(self._read(self._stamps))
         self.is_stale = False
         """Whether the files have changed in a way that was refused."""
 
@@ -46,10 +47,13 @@ class RulesFile:
         finally:
             self._reading.release()
 
+    def _take(self, flow: Flow) -> None:
+        self._version, self.packed = flow.version, packed(flow)
+
     def _take_if_settled(self) -> None:
         stamps: _Stamps = {}
         try:
-            found: Shared | Exception = self._read(stamps)
+            found: Flow | Exception = self._read(stamps)
         except SandboxError as error:  # No fault of the files, so the next request tries again.
             _log.error("rules %s: the changed files cannot be tested: %s", self._name, error)
             return
@@ -59,15 +63,15 @@ class RulesFile:
         time.sleep(min(_SETTLING_SECONDS, max(0.0, changed + _SETTLING_SECONDS - time.time())))
         if _differ(stamps):
             return
-        if isinstance(found, Shared):
-            self.flow = found
+        if isinstance(found, Flow):
+            self._take(found)
             _log.info("rules %s: now at version %s", self._name, found.version)
         else:
             problem = " ".join(map(str.strip, map(printable, str(found).splitlines())))
-            _log.error("rules %s: staying at version %s, as %s", self._name, self.flow.version, problem)
-        self._stamps, self.is_stale = stamps, not isinstance(found, Shared)
+            _log.error("rules %s: staying at version %s, as %s", self._name, self._version, problem)
+        self._stamps, self.is_stale = stamps, not isinstance(found, Flow)
 
-    def _read(self, stamps: _Stamps) -> Shared:
+    def _read(self, stamps: _Stamps) -> Flow:
         """Each file is stamped before it is read."""
 
         def stamp(path: Path) -> None:
@@ -82,7 +86,7 @@ class RulesFile:
             problem = failure.error.message if failure.error else failure.problems[0]
             place = f"{failure.case.locate()}: the test {quoted(failure.case.name)} fails"
             raise TableError(f"{place}: {problem}", f"`exprlang test {self._path}` says more")
-        return Shared.of(self._name, flow.version, flow)
+        return flow
 
 
 def _stamp(path: Path) -> tuple[int, ...] | None:

@@ -4,9 +4,8 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request
@@ -14,7 +13,7 @@ from fastapi import Depends, Request
 from escalate._errors import SandboxBusy, SandboxError, SandboxUnavailable
 from escalate._sandboxes.cancellation import Cancellation, Cancelled
 from escalate._sandboxes.replies import Reply
-from escalate._service.desk import Desk, Done, Shared, SliceUsed, Task, too_slow
+from escalate._service.desk import Desk, Done, SliceUsed, Task, too_slow
 from escalate._service.gate import attending
 from escalate._service.metrics import Metrics
 from escalate._service.processes import Process, Processes
@@ -48,12 +47,32 @@ class Service:
             self.close()
             raise
 
-    async def work(self, request: Request, function: Callable[[Desk, bytes], _T], shared: Shared | None = None) -> _T:
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        self.engine._sandbox.start()
+        await self.processes.open(self._packed_rules())
+        tidying = asyncio.create_task(self.processes.keep_few())
+        try:
+            yield
+        finally:
+            tidying.cancel()
+            await self.processes.close()
+
+    async def refresh(self, file: RulesFile) -> None:
+        if file.has_changed():
+            await self.wait_on_guest(file.refresh)
+        with _processes_at_fault():
+            await self.processes.follow(self._packed_rules())
+
+    def _packed_rules(self) -> dict[str, bytes]:
+        return {name: file.packed for name, file in self.rules.items()}
+
+    async def work(self, request: Request, function: Callable[[Desk, bytes], _T]) -> _T:
         """What `function`, which must pickle, makes of the request's body in a computing process.
 
-        It may be paused, killed, or begun again, so it must have no effects.
+        It may be paused, stopped or begun again, so it must have no effects.
         """
-        task = Task(function, await request.body(), shared)
+        task = Task(function, await request.body())
         async with self.attending(request) as cancellation:
             with self._turns.ticket(len(task.body), cancellation) as ticket:
                 try:
@@ -67,7 +86,7 @@ class Service:
 
     async def _attempt(self, task: Task, ticket: Ticket, cancellation: Cancellation) -> Done:
         await ticket.begin()
-        try:
+        with _processes_at_fault():
             async with asyncio.timeout(self.settings.compute_seconds):
                 process = await self.processes.take()
             try:
@@ -75,23 +94,16 @@ class Service:
             except BaseException:
                 self.processes.discard(process)
                 raise
-        except (EOFError, OSError) as error:
-            _log.error("a computing process was lost, perhaps for lack of memory: %r", error)
-            raise SandboxBusy("the server lost the process that had this request; try again") from None
         self.processes.give_back(process)
         return done
 
     async def _follow(self, process: Process, task: Task, ticket: Ticket, cancellation: Cancellation) -> Done:
-        shared = task.shared
-        is_known = shared and process.versions.get(shared.name) == shared.version
-        answer: object = replace(task, shared=None) if is_known else task
+        answer: object = task
         while True:
             async with asyncio.timeout(self.settings.compute_seconds):
                 message: Done | SliceUsed | Job = await process.exchange(answer)
             match message:
                 case Done():
-                    if shared:
-                        process.versions[shared.name] = shared.version
                     return message
                 case SliceUsed(seconds) if seconds > self.settings.compute_seconds:
                     raise too_slow(self.settings.compute_seconds)
@@ -148,8 +160,16 @@ class Service:
 
     def close(self) -> None:
         self._waiting.shutdown(wait=False, cancel_futures=True)
-        self.processes.close()
         self.engine.close()
+
+
+@contextlib.contextmanager
+def _processes_at_fault() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError) as error:
+        _log.error("a computing process died or could not start, as for lack of memory: %r", error)
+        raise SandboxBusy("the server lost the process that had this request; try again") from None
 
 
 async def _service_of(request: Request) -> Service:

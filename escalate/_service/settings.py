@@ -50,19 +50,20 @@ class Settings:
     """The files that /v1/decide has, by name."""
     origins: tuple[str, ...] = ()
     """Those whose pages may call the server."""
-    cores: int = os.cpu_count() or 1
+    cores: int = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     max_body_bytes: int = 8 * 1024 * 1024
     max_rows: int = 100_000
     max_requests: int = 64
     # `exprlang serve` has no option for the rest.
     max_job_bytes: int = JOB_BYTES
     max_response_bytes: int = 32 * 1024 * 1024
+    max_unread_bytes: int = 256 * 1024 * 1024
     fast_seconds: float = 5.0
     """CPU time for a request's rows in the fast tier."""
     compute_seconds: float = 30.0
     """CPU time for all that a request makes the server do."""
     wait_seconds: float = 15.0
-    """For all of a request's waits for a core."""
+    """For a request to get under way, and again for all its waits between slices."""
     upload_seconds: float = 30.0
     drain_seconds: float = 10.0
 

@@ -1,8 +1,8 @@
 """Decides which requests compute now. Nobody knows what one will cost, so all begin as light ones.
 
 A request's first slice runs in a lane that heavy ones never use. If that is not enough it is heavy, and takes turns
-with the others of its kind: the one that has had least goes first. Among those that have had a second, the oldest
-goes first, so that under overload some still finish.
+with the others of its kind: the one that has had least goes first. Among those that have had half a second, the
+oldest goes first, so that under overload some still finish.
 """
 
 import asyncio
@@ -20,7 +20,7 @@ SLICE_SECONDS = 0.05
 
 _LIGHT_BYTES = 256 * 1024
 """A larger body would use up its first slice in being parsed."""
-_RANKED_SLICES = 20
+_RANKED_SLICES = 10
 _PLACES_PER_CORE = 8
 
 
@@ -88,7 +88,7 @@ class Turns:
 
 
 class Ticket:
-    """One request's. Each wait raises `Cancelled`, or `SandboxBusy` once all of them together are too long."""
+    """One request's. Each wait raises `Cancelled`, or `SandboxBusy` once they are too long together."""
 
     def __init__(self, turns: Turns, arrival: int, size: int, cancellation: Cancellation) -> None:
         self._turns, self._arrival, self._size, self._cancellation = turns, arrival, size, cancellation
@@ -104,7 +104,7 @@ class Ticket:
             return
         if not self._has_place:
             await self._wait(self._turns.places, self._turns.places.join(0, self._arrival))
-            self._has_place = True
+            self._has_place, self._patience = True, self._turns.wait_seconds  # Or its work would often be wasted.
         await self._take_turn(self._turns.heavy, min(self._slices, _RANKED_SLICES))
 
     async def go_on(self) -> None:
@@ -150,11 +150,11 @@ class Ticket:
             raise
         _refuse(granted)
         if not granted.result():
-            raise busy(self._turns.wait_seconds)
+            raise busy()
 
 
-def busy(seconds: float) -> SandboxBusy:
-    return SandboxBusy(f"the server is too busy, and the request has waited {seconds:g} s for its turn; try again")
+def busy() -> SandboxBusy:
+    return SandboxBusy("the server is too busy to give this request its turn; try again")
 
 
 def _refuse(granted: asyncio.Future[bool]) -> None:

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.bench.report import Figure, table
 from tests.bench.workloads import WrongResult
 from tests.service import loads
-from tests.service.servers import serving
+from tests.service.servers import ENDLESS, serving
 
 _HEAVY = 12
 _SECONDS = 15
@@ -20,6 +20,7 @@ _LOADS = {
     "batches of heavy rows": lambda: loads.batch(100),
     "single heavy rows": lambda: ("evaluate", {"formula": "sum(len(str(x)) for x in range(10**6))"}),
     "checks of 60 KB": lambda: loads.long_check(next(_SERIALS)),
+    "endless loops in the sandbox": lambda: ("evaluate", {"formula": ENDLESS}),
     "bodies of 100,000 rows": lambda: ("evaluate", {"formula": "a * 2", "rows": [{"a": 1.5, "b": "text"}] * 100_000}),
 }
 

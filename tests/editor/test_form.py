@@ -192,3 +192,30 @@ def test_several_in_a_form_each_have_their_own_endpoint_and_all_are_waited_for(v
     form.run("fee.value = 'qty'; gym.value = 'visits'; fee.form.requestSubmit()")
     form.until("sent.length")
     assert form.run("sent") == [{"fee": "qty", "gym": "visits"}]
+
+
+def test_a_reset_drops_a_submission_that_waits(visit):
+    form = visit('value="price"')
+    form.settle()
+    with form.checks_held():
+        form.write("price*9")
+        form.run("fee.form.requestSubmit(), fee.form.reset()")
+    form.settle()
+    form.run("new Promise((resolve) => setTimeout(resolve))")
+    assert form.run("[fee.value, sent]") == ["price", []]
+
+
+def test_a_form_that_is_copied_during_a_check_is_still_validated(visit):
+    form = visit('value="1+"')
+    form.settle()
+    form.run("fee.check(), fee.form.replaceWith(fee.form.cloneNode(true))")
+    form.until("fee.analysis")
+    assert form.run("[fee.form.noValidate, fee.form.checkValidity()]") == [False, False]
+
+
+def test_a_page_that_sets_equal_properties_at_each_answer_starts_no_check(visit):
+    form = visit('value="price"')
+    render = "() => Object.assign(fee, {declared: {returns: {type: 'number'}}, headers: {'X-Tenant': 'a'}})"
+    form.run(f"void (window.render = {render})()")
+    form.settle()
+    assert form.run("(render(), fee.validity.valid)") is True

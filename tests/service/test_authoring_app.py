@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 import uvicorn
-from fastapi import FastAPI, HTTPException
+from fastapi import FastAPI, HTTPException, Response
 
 import escalate
 from escalate._service.editor.app import create_app
@@ -38,19 +38,26 @@ class Stuck(Environment):
         return super().check(source, returns=returns)
 
 
+class Expired(Exception):
+    pass
+
+
 def of_tenant(request):
+    if request.path_params["tenant"] == "late":
+        raise Expired
     if request.path_params["tenant"] not in TENANTS:
         raise HTTPException(403, "log in first")
     return TENANTS[request.path_params["tenant"]]
 
 
 async def awaited(request):
-    return TENANTS[request.query_params["tenant"]]
+    return request.app.state.tenants[request.query_params["tenant"]]
 
 
 @pytest.fixture(scope="module")
 def host():
-    app = FastAPI()
+    app = FastAPI(exception_handlers={Expired: lambda *_: Response(status_code=419)})
+    app.state.tenants = TENANTS
     app.mount("/of/{tenant}", escalate.authoring_app(of_tenant))
     app.mount("/awaited", escalate.authoring_app(awaited))
     tight = Settings(max_requests=3, max_body_bytes=50_000, upload_seconds=2, wait_seconds=4)
@@ -100,6 +107,7 @@ def test_a_page_may_ask_for_a_type_but_not_declare_anything(host):
 def test_the_host_can_refuse_a_request(host):
     refused = ask(host, "/of/nobody/check", "1")
     assert (refused.status_code, refused.json()["error"]["message"]) == (403, "log in first")
+    assert ask(host, "/of/late/check", "1").status_code == 419
     assert host.get("/of/nobody/functions").status_code == 403
     assert ask(host, "/of/shop/evaluate", "1").status_code == 404
 
@@ -128,7 +136,7 @@ def test_a_short_formula_passes_long_ones_whose_wait_ends_in_503(host):
     with ThreadPoolExecutor() as threads:
         long = [threads.submit(ask, host, "/tight/check", "1" + " " * 20_000) for _ in range(2)]
         assert ENTERED.acquire(timeout=30)
-        assert ask(host, "/tight/check", "1").json()["ok"] is True
+        assert [ask(host, "/tight/check", "1" + " " * more).json()["ok"] for more in (0, 3000)] == [True] * 2
         assert [(each.result().status_code, each.result().headers["Retry-After"]) for each in long] == [(503, "1")] * 2
 
 

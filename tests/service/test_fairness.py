@@ -1,7 +1,9 @@
 """Heavy requests do not hold up light ones. These tests look at order and outcomes; `make bench` has the times."""
 
+import contextlib
 import os
 import select
+import shutil
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,10 +11,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.service import servers
 from tests.service.loads import LOOP, batch, in_hand, long_check
 from tests.service.servers import ENDLESS, children_of, eventually, serving, status_of
 
 ENDLESS_BATCH = batch(5_000)
+LARGE_ANSWER = "evaluate", {"formula": "'x' * 10**6", "rows": [{}] * 30}
 UNLIMITED = {"fast_seconds": 600, "compute_seconds": 600, "wait_seconds": 600}
 ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -36,9 +40,8 @@ def await_heavy(server, count):
 
 
 def computing_processes(server):
-    """The children of the server's fork server."""
-    found = {pid for pid in children_of(server.process.pid) if b"forkserver" in read(pid, "cmdline")}
-    return {child for pid in found for child in children_of(pid)}
+    """With the one that they are forked from."""
+    return {pid for pid in children_of(server.process.pid) if b"template" in read(pid, "cmdline")}
 
 
 def read(pid, name):
@@ -128,28 +131,28 @@ def test_valid_bodies_are_not_too_large_for_coming_together():
         assert list(map(status_of, connections)) == [200] * 16
 
 
-def test_an_unread_answer_holds_its_place_until_its_deadline():
-    large = "evaluate", {"formula": "'x' * 10**6", "rows": [{}] * 30}
-    with serving("--max-requests", 2, settings={"upload_seconds": 5}) as server, in_hand(server, [large] * 2) as deaf:
-        eventually(lambda: len(answered(deaf)) == 2)
-        assert server.evaluate("1").status_code == 503
+def test_unread_answers_count_against_the_requests_in_hand():
+    with serving("--max-requests", 2, settings={"upload_seconds": 600}) as server:
+        with in_hand(server, [LARGE_ANSWER] * 2) as deaf:
+            eventually(lambda: len(answered(deaf)) == 2)
+            assert server.evaluate("1").status_code == 503
         eventually(lambda: server.evaluate("1").status_code == 200)
-        assert len(server.ask(large[0], **large[1]).json()["results"]) == 30
-        for each in deaf:
-            with each.makefile("rb") as stream, pytest.raises(EOFError):
-                read_whole_answer(stream, 30 * 10**6)
+        assert "socket.send" not in server.log.read_text()
 
 
-def read_whole_answer(stream, size):
-    try:
-        if len(stream.read(size)) < size:
-            raise EOFError
-    except ConnectionResetError:
-        raise EOFError from None
+def test_unread_answers_share_a_bound_on_bytes_and_have_a_deadline():
+    settings = {"max_unread_bytes": 40 * 10**6, "upload_seconds": 600}
+    with serving(settings=settings) as server, in_hand(server, [LARGE_ANSWER]) as deaf:
+        eventually(lambda: answered(deaf))
+        assert [server.evaluate(**LARGE_ANSWER[1]).status_code, server.evaluate("1").status_code] == [503, 200]
+    with serving(settings={"upload_seconds": 1}) as server, in_hand(server, [LARGE_ANSWER]) as (connection,):
+        eventually(lambda: server.metric("requests_total", route="/v1/evaluate", status="200"))
+        with connection.makefile("rb") as stream, contextlib.suppress(ConnectionResetError):
+            assert len(stream.read()) < 30 * 10**6
 
 
 @ON_LINUX
-def test_a_process_that_dies_costs_only_its_request(patient):
+def test_processes_that_die_cost_only_their_requests(patient):
     with in_hand(patient, [ENDLESS_BATCH]) as (connection,):
         await_heavy(patient, 1)
         doomed = computing_processes(patient)
@@ -161,9 +164,8 @@ def test_a_process_that_dies_costs_only_its_request(patient):
 
 
 @ON_LINUX
-def test_no_process_outlives_a_server_that_is_killed(tmp_path_factory):
-    starting = serving("--cores", 1, settings=UNLIMITED, TMPDIR=str(tmp_path_factory.mktemp("t")))
-    with starting as server, in_hand(server, [ENDLESS_BATCH] * 3):
+def test_no_process_outlives_a_server_that_is_killed():
+    with serving("--cores", 1, settings=UNLIMITED) as server, in_hand(server, [ENDLESS_BATCH] * 3):
         await_heavy(server, 3)
         processes = computing_processes(server)
         assert len(processes) >= 3
@@ -171,12 +173,32 @@ def test_no_process_outlives_a_server_that_is_killed(tmp_path_factory):
         eventually(lambda: not any(read(pid, "cmdline") for pid in processes))
 
 
-def test_a_server_leaves_no_file_and_ignores_modules_in_its_folder(tmp_path_factory, monkeypatch):
-    folder, temporary = tmp_path_factory.mktemp("cwd"), tmp_path_factory.mktemp("t")
-    for name in "random", "socket", "selectors":
+def test_a_server_needs_nothing_of_its_folders(tmp_path, monkeypatch):
+    (folder := tmp_path / ("long" * 30)).mkdir()
+    for name in "random", "socket", "pickle":
         (folder / f"{name}.py").write_text("raise SystemExit(1)")
     monkeypatch.chdir(folder)
-    with serving(TMPDIR=str(temporary)) as server:
-        assert server.evaluate("1 + 1").json() == {"value": 2}
-        assert list(temporary.iterdir())
-    assert not list(temporary.iterdir())
+    with serving("--cores", 1, TMPDIR=str(folder)) as server:
+        shutil.rmtree(folder)
+        with in_hand(server, [ENDLESS_BATCH] * 3):
+            await_heavy(server, 3)
+            assert server.evaluate("1 + 1").json() == {"value": 2}
+
+
+@ON_LINUX
+def test_a_sigterm_to_every_process_lets_a_running_request_finish():
+    with serving(settings=UNLIMITED | {"drain_seconds": 600}) as server, in_hand(server, [batch(4)]) as (connection,):
+        await_heavy(server, 1)
+        for pid in server.process.pid, *computing_processes(server):
+            os.kill(pid, signal.SIGTERM)
+        assert status_of(connection) == 200
+
+
+def test_without_fork_each_process_starts_by_itself(monkeypatch):
+    program = servers.program_with(UNLIMITED)
+    monkeypatch.setattr(servers, "program_with", lambda _: [*program[:2], f"import os\ndel os.fork{program[2]}"])
+    with serving("--cores", 1, settings=UNLIMITED) as server, in_hand(server, [ENDLESS_BATCH] * 2) as connections:
+        await_heavy(server, 2)
+        assert server.evaluate("name.title()", row={"name": "ada"}).json() == {"value": "Ada"}
+        assert not answered(connections)
+        assert not any(map(children_of, computing_processes(server)))

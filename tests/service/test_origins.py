@@ -15,7 +15,10 @@ def admitting():
 
 
 def preflight(server, origin):
-    asked = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization,content-type"}
+    asked = {
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "authorization,content-type,x-own",
+    }
     return httpx.options(f"{server.url}/v1/check", headers={"Origin": origin} | asked, trust_env=False)
 
 

@@ -30,7 +30,7 @@ def test_the_least_served_goes_first_and_then_the_oldest():
     jobs = [("a", 60), ("b", 60), ("c", 5)]
     found = asyncio.run(order())
     assert found.rindex("c") < 20
-    assert found.endswith("a" * 30 + "b" * 40)
+    assert found.endswith("a" * 40 + "b" * 50)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -17,7 +17,8 @@ def authoring_app(
     """An ASGI app that serves `editor.js` and answers its questions. Mount it behind your own login.
 
     `evaluator_for_request` gets each Starlette `Request`, and gives that tenant's `Environment` or `Engine`. It may be
-    async, and may raise `HTTPException`. No formula is evaluated, so no host function is called and no guest starts.
+    async. Its `HTTPException` is shown in the editor, and any other goes to your handlers.
+    No formula is evaluated, so no host function is called and no guest starts.
     """
     if not callable(evaluator_for_request):
         kind = type(evaluator_for_request).__name__

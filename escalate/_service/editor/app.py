@@ -2,15 +2,16 @@
 
 import asyncio
 import inspect
+from bisect import bisect
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Route, Router
 
 from escalate._engine import Engine
 from escalate._json.documents import analysis_document
@@ -18,13 +19,14 @@ from escalate._service import assistance
 from escalate._service.bodies import Body, invalid, parse
 from escalate._service.declared import Returns, result_type
 from escalate._service.editor import files
-from escalate._service.errors import HANDLERS, RequestError
+from escalate._service.errors import RequestError, refusal, response_for
 from escalate._service.gate import Gate, attending
 from escalate._service.settings import Settings
 from escalate._service.turns import busy
-from exprlang import Environment
+from exprlang import Environment, FormulaError
 
-_SHORT_BYTES = 2048
+_SIZES = (1024, 8192)
+"""In bytes. The work grows with the text, so each range of sizes has a thread, and waits only for its like."""
 
 _Question = Callable[[Environment | Engine, bytes], object]
 
@@ -42,7 +44,8 @@ class _AskedAtCursor(_Asked):
     offset: assistance.Offset
 
 
-def create_app(evaluator_for_request: Callable[[Request], object], settings: Settings | None = None) -> Starlette:
+def create_app(evaluator_for_request: Callable[[Request], object], settings: Settings | None = None) -> Router:
+    """Not an app of its own, so that `request.app` and the handlers of exceptions stay the host's."""
     answers = _Answers(evaluator_for_request, settings or Settings())
     routes = [
         *files.ROUTES,
@@ -51,38 +54,40 @@ def create_app(evaluator_for_request: Callable[[Request], object], settings: Set
         answers.route("POST", "/signature", _signature),
         answers.route("GET", "/functions", lambda evaluator, _: assistance.functions(evaluator)),
     ]
-    app = Starlette(routes=routes, middleware=[Middleware(Gate, answers.settings)], exception_handlers=HANDLERS)
-    app.state.routes_hint = "GET editor.js or functions, or POST to check, complete or signature"
-    return app
+    return Router(routes, middleware=[Middleware(Gate, answers.settings)])
 
 
 class _Answers:
     def __init__(self, evaluator_for_request: Callable[[Request], object], settings: Settings) -> None:
         self._evaluator_for_request, self.settings = evaluator_for_request, settings
-        # The work grows with the text. More threads would only take more of the GIL from the host.
-        self._short = ThreadPoolExecutor(1, "exprlang-short")
-        self._long = ThreadPoolExecutor(1, "exprlang-long")
+        self._threads = [ThreadPoolExecutor(1, "exprlang-authoring") for _ in range(len(_SIZES) + 1)]
 
     def route(self, method: str, path: str, question: _Question) -> Route:
         async def endpoint(request: Request) -> Response:
-            return await self._answer(request, question)
+            try:
+                async with asyncio.timeout(self.settings.wait_seconds) as deadline:
+                    return await self._answer(request, question)
+            except HTTPException as error:
+                return response_for(refusal(error))
+            except (FormulaError, RequestError) as error:
+                return response_for(error)
+            except TimeoutError:
+                if deadline.expired():
+                    return response_for(busy())
+                raise
 
         return Route(path, endpoint, methods=[method])
 
     async def _answer(self, request: Request, question: _Question) -> Response:
         body = await request.body()
         evaluator = await self._evaluator(request)
-        threads = self._short if len(body) <= _SHORT_BYTES else self._long
         async with attending(request) as cancellation:
 
             def respond() -> Response:
                 cancellation.check()  # An editor abandons most of its requests.
                 return assistance.answer(question(evaluator, body), self.settings)
 
-            try:
-                return await asyncio.wait_for(asyncio.wrap_future(threads.submit(respond)), self.settings.wait_seconds)
-            except TimeoutError:
-                raise busy(self.settings.wait_seconds) from None
+            return await asyncio.wrap_future(self._threads[bisect(_SIZES, len(body))].submit(respond))
 
     async def _evaluator(self, request: Request) -> Environment | Engine:
         given = await run_in_threadpool(self._evaluator_for_request, request)  # It may well ask a database.

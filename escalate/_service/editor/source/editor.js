@@ -82,6 +82,7 @@ export class ExprlangEditor extends HTMLElement {
   #declared = {};
   #headers = {};
   #transport = null;
+  #askedWith = null;
   #gate = null;
   /** As for an <input>, the attribute `value` counts only until the text is changed in another way. */
   #isDirty = false;
@@ -121,7 +122,8 @@ export class ExprlangEditor extends HTMLElement {
     else this.#refresh();
   }
 
-  formAssociatedCallback() {
+  formAssociatedCallback(form) {
+    if (form) gateOf(form); // A copy of a form has the marks of its original's.
     this.#refresh();
   }
 
@@ -130,6 +132,7 @@ export class ExprlangEditor extends HTMLElement {
   }
 
   formResetCallback() {
+    gateOf(this.form).drop();
     this.#isDirty = false;
     this.#replace(this.getAttribute("value") ?? "");
   }
@@ -157,7 +160,7 @@ export class ExprlangEditor extends HTMLElement {
 
   set declared(members) {
     this.#declared = members ?? {};
-    this.#recheck();
+    this.#recheckIfOtherwiseAsked();
   }
 
   get headers() {
@@ -166,7 +169,7 @@ export class ExprlangEditor extends HTMLElement {
 
   set headers(headers) {
     this.#headers = headers ?? {};
-    this.#recheck();
+    this.#recheckIfOtherwiseAsked();
   }
 
   get transport() {
@@ -175,7 +178,7 @@ export class ExprlangEditor extends HTMLElement {
 
   set transport(transport) {
     this.#transport = transport ?? null;
-    this.#recheck();
+    this.#recheckIfOtherwiseAsked();
   }
 
   /** Gives the answer; null for an empty formula, or if there is none. */
@@ -237,6 +240,13 @@ export class ExprlangEditor extends HTMLElement {
     this.#isDirty ||= isByUser;
     this.#recheck(isByUser ? TYPING_PAUSE : 0);
     if (isByUser) this.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  }
+
+  /** A framework sets the properties again at each render, to equal objects and a new function. */
+  #recheckIfOtherwiseAsked() {
+    const before = this.#askedWith;
+    this.#askedWith = JSON.stringify([this.#declared, this.#headers, this.#transport !== null]);
+    if (this.#askedWith !== before) this.#recheck();
   }
 
   #recheck(delay = 0) {

@@ -3,6 +3,7 @@
 // An unchecked formula is invalid, and an invalid form fires no `submit` to hold. So for that time the form gets
 // `novalidate`. The repeated submission is without it, and the browser validates every control as usual.
 
+const MARK = "data-exprlang-unchecked";
 const gates = new WeakMap();
 
 export function gateOf(form) {
@@ -19,6 +20,7 @@ class Gate {
 
   constructor(form) {
     this.#form = form;
+    if (form.hasAttribute(MARK)) this.#mark(false);
   }
 
   waitFor(editor, isChecking) {
@@ -34,6 +36,11 @@ class Gate {
   release() {
     const held = this.#held;
     if (held) setTimeout(() => held === this.#held && this.#repeat());
+  }
+
+  /** Ends the wait, and submits nothing. */
+  drop() {
+    this.#held = null;
   }
 
   get #isChecking() {
@@ -61,14 +68,18 @@ class Gate {
     const root = this.#form.getRootNode();
     // From the top, so that none of the page's listeners sees a submission that may never happen.
     (root.defaultView ?? root).addEventListener("submit", (event) => this.#hold(event), { capture: true, signal });
-    this.#form.noValidate = true;
+    this.#mark(true);
   }
 
   #open() {
     if (!this.#listening) return;
     this.#listening.abort();
     this.#listening = null;
-    this.#form.noValidate = false;
+    this.#mark(false);
+  }
+
+  #mark(isOn) {
+    for (const name of ["novalidate", MARK]) this.#form.toggleAttribute(name, isOn);
   }
 
   #hold(event) {
