@@ -55,8 +55,8 @@ def create_app(service: Service) -> FastAPI:
 
 @contextlib.asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    app.state.probe.refresh()  # So that a broken sandbox is in the log from the start.
     async with app.state.service.running():
-        app.state.probe.refresh()  # So that a broken sandbox is in the log from the start.
         yield
 
 
