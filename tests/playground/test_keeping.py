@@ -86,7 +86,73 @@ def test_a_link_starts_no_sandbox_and_leaves_a_way_back(ground, server):
     assert ground.written() == {"result": "qty + 1"}
 
 
-@pytest.mark.parametrize("formulas", [[["lookup", "x", "/etc/hostname"]], [["field", 1, None]], None])
+def test_undo_over_later_formulas_can_be_undone(ground, server):
+    ground.write("qty+1")
+    ground.page.goto(link_to(server, [["field", "theirs", "qty"]]))
+    expect(ground.box_of("theirs")).to_be_visible()
+    ground.add("field", "mine", "777")
+    ground.button("Undo").click()
+    assert ground.written() == {"result": "qty+1"}
+    expect(ground.button("Undo")).to_be_focused()
+    ground.button("Undo").click()
+    assert ground.written() == {"theirs": "qty", "mine": "777"}
+    expect(ground.notice).to_be_empty()
+
+
+def test_undo_over_a_later_table_can_be_undone_and_the_forgotten_one_is_not_stored(ground):
+    ground.drop("secret.csv", b"n\n1\n")
+    ground.write("n")
+    expect(ground.results).to_have_text(["1"])
+    ground.button("Forget it now").click()
+    expect(ground.results).to_have_text(SAMPLE_RESULTS)
+    ground.write("qty")
+    ground.button("Dates").click()
+    assert "secret" not in ground.page.evaluate("JSON.stringify(sessionStorage)")
+    ground.button("Dismiss").click()
+    ground.drop("new.csv", b"m\n5\n")
+    ground.write("m*3")
+    for result in "15", "1":
+        expect(ground.results).to_have_text([result])
+        ground.button("Undo").click()
+    expect(ground.results).to_have_text(["15"])
+
+
+@pytest.mark.parametrize(("label", "formula"), [("Undo", "qty + 12345"), ("Dismiss", "=EOMONTH(due, 1)")])
+def test_an_example_over_ones_own_formula_leaves_a_way_back(ground, label, formula):
+    ground.button("Text").click()
+    expect(ground.notice).to_be_empty()
+    ground.write("qty + 12345")
+    ground.button("Dates").click()
+    ground.button(label).press("Enter")
+    assert ground.written() == {"result": formula}
+    expect(ground.box).to_be_focused()
+
+
+@pytest.mark.parametrize("labels", [["Try again"], ["Use sample", "Undo"]])
+def test_a_table_outlasts_a_busy_server(ground, labels):
+    ground.drop("own.csv", b"n\n1\n")
+    ground.write("n")
+    expect(ground.results).to_have_text(["1"])
+    busy = {"error": {"message": "busy"}}
+    ground.page.route("**/playground/table", lambda route: route.fulfill(status=503, json=busy), times=1)
+    ground.page.reload()
+    for label in labels:
+        ground.button(label).click()
+    expect(ground.results).to_have_text(["1"])
+    ground.expect_refusals(503)
+
+
+def test_damaged_storage_is_passed_over(ground):
+    store = "all => Object.entries(all).map(([key, text]) => sessionStorage['exprlang-playground-1:' + key] = text)"
+    for damaged in {"undo": "{}", "work": "{}", "table": "{}"}, {"undo": "[{}]", "work": '{"formulas":[null]}'}:
+        ground.page.evaluate(store, damaged)
+        ground.page.reload()
+        expect(ground.results).to_have_text(SAMPLE_RESULTS)
+
+
+@pytest.mark.parametrize(
+    "formulas", [[["lookup", "x", "/etc/hostname"]], [["field", 1, None]], [["field", "x" * 201, "1"]], None]
+)
 def test_a_damaged_link_changes_nothing(ground, server, formulas):
     before = ground.written()
     ground.page.goto(link_to(server, formulas) if formulas else link_to(server, [])[:-5])

@@ -22,6 +22,7 @@ def test_dropped_files_go_through_the_readers(ground):
     ground.drop("days.csv", b"due,n\n01/02/2026,1\n03/04/2026,2\n")
     ground.write("month(due)")
     expect(ground.problems).to_contain_text(["days.csv, row 2"])
+    expect(ground.tier).to_have_text("Stopped")
     ground.button("Set --dates").click()
     expect(ground.page.get_by_label("Date order")).to_be_focused()
     ground.set_option("Date order", "dmy")
@@ -70,6 +71,30 @@ def test_one_pasted_column_is_not_split_at_its_commas(ground):
     expect(ground.results).to_have_text(["Ann"])
 
 
+def test_a_pasted_title_is_passed_over_and_one_column_can_be_split(ground):
+    ground.write("a + b")
+    ground.paste("Survey 2026\n\na,b\n1,2\n3,4")
+    expect(ground.results).to_have_text(["3", "7"])
+    ground.paste("Name\nLee, Ann\nSmith, Bob")
+    expect(ground.notes).to_contain_text("set Format")
+    ground.button("Set --format").click()
+    expect(ground.page.get_by_label("Format --format")).to_be_focused()
+
+
+def test_the_table_on_show_gets_its_options_back_after_a_refusal(ground):
+    ground.drop("days.csv", b"due\n01/02/2026\n03/04/2026\n")
+    expect(ground.caption).to_have_text("days.csv, 2 rows")
+    ground.set_option("Date order", "dmy")
+    ground.write("month(due)")
+    expect(ground.results).to_have_text(["2", "4"])
+    ground.drop("scan.pdf", b"%PDF-1.7")
+    ground.button("Keep days.csv").click()
+    expect(ground.page.get_by_label("Date order")).to_have_value("dmy")
+    ground.set_option("Date order", "mdy")
+    expect(ground.results).to_have_text(["1", "3"])
+    ground.expect_refusals(422)
+
+
 def test_a_stray_paste_keeps_the_table_or_can_be_undone(ground):
     ground.press_paste("=price*qty")
     expect(ground.refusal).to_contain_text("the table stays")
@@ -81,7 +106,11 @@ def test_a_stray_paste_keeps_the_table_or_can_be_undone(ground):
     ground.write("[m]")
     expect(ground.results).to_have_text(['["1"]'])
     ground.press_paste("a = price\na * 2")
+    expect(ground.page.get_by_role("dialog").get_by_role("textbox")).to_have_value("a = price\na * 2")
+    expect(ground.caption).to_have_text("own.csv, 1 row")
+    ground.button("Load table").click()
     expect(ground.notice).to_contain_text("pasted.tsv has replaced own.csv")
+    ground.page.reload()
     ground.button("Undo").click()
     expect(ground.results).to_have_text(['["1"]'])
 

@@ -77,6 +77,9 @@ def test_an_aggregate_of_one_row_becomes_a_total_in_one_click(ground):
     ground.write("=price/SUM(price)")
     expect(ground.problems).to_contain_text("SUM(price) sees only one row's price, not the whole column")
     expect(ground.results).to_have_text(["1"] * 6)
+    ground.page.locator(".cm-lintRange").first.hover()
+    for place in ground.page.locator(".cm-tooltip-lint"), ground.problems:
+        expect(place).to_contain_text("and use its name here")
     ground.button("Add the total").click()
     expect(ground.results.first).to_have_text(f"{19.5 / 427.5:.15g}")
     assert ground.written() == {"result": "=price/sum_price", "sum_price": "=SUM(price)"}
@@ -91,7 +94,8 @@ def test_a_field_that_replaces_a_column_is_explained_from_the_column(ground):
 
 def test_the_options_change_how_formulas_are_read(ground):
     ground.write("ship.kg + 0.1")
-    expect(ground.problems.or_(ground.button("Run in sandbox")).first).to_be_visible()
+    expect(ground.tier).to_have_text("Not valid yet")
+    expect(ground.problems).to_contain_text(["kg"])
     ground.page.get_by_label("Dots").check()
     expect(ground.results.first).to_have_text("1.3")
     expect(ground.tier).to_have_text("Fast tier")
@@ -113,6 +117,8 @@ def test_a_clicked_row_is_explained(ground):
     ground.results.nth(3).click()
     expect(ground.explanation.locator(".message")).to_contain_text("zero")
     expect(ground.results.first).to_have_text("0.3")
+    ground.add("total", "all", "sum(result)")
+    expect(ground.tier).to_have_text("Stopped")
 
 
 def test_values_are_shown_as_written_and_floats_as_a_spreadsheet_does(ground):
@@ -124,6 +130,23 @@ def test_values_are_shown_as_written_and_floats_as_a_spreadsheet_does(ground):
     expect(ground.explanation.locator(".outcome").first).to_have_text("85.8")
     ground.write("[0.1 + 0.2, 1e-7 / 3, 1.7976931348623157e308, 2**53 + 2]")
     expect(ground.results.first).to_have_text(f"[0.3, 3.33333333333333e-8, 1.7976931348623157e+308, {2**53 + 2}]")
+
+
+def test_a_text_keeps_its_spaces_on_one_line(ground):
+    ground.write(r'"a  b\nc"')
+    expect(ground.results.first).to_have_text("a b c")
+    assert ground.results.first.inner_text().strip() == "a  b c"
+
+
+def test_an_empty_field_leaves_the_sandboxs_results(ground):
+    ground.write("customer.title()")
+    ground.button("Run in sandbox").click()
+    expect(ground.results.nth(1)).to_have_text("Grace Hopper")
+    ground.button("Add field").click()
+    ground.rename(ground.line("field", "field_1"), "later")
+    ground.button("Remove later").click()
+    expect(ground.page.locator("#table")).to_have_attribute("aria-busy", "false")
+    expect(ground.results.nth(1)).to_have_text("Grace Hopper")
 
 
 def test_markup_stays_text_and_values_keep_their_digits(ground):

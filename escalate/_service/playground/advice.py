@@ -35,7 +35,9 @@ def warning_document(call: LoneCall, taken: Collection[str]) -> Document:
     name = _free_name(call.text, taken)
     for start in sorted(call.starts, reverse=True):
         text = text[:start] + name + text[start + len(call.text) :]
-    return document | {"remedy": {"total": {"kind": "total", "name": name, "formula": call.formula}, "formula": text}}
+    hint = f"for the whole column, add the total `{call.formula}` and use its name here"
+    total = {"kind": "total", "name": name, "formula": call.formula}
+    return document | {"hint": hint, "remedy": {"total": total, "formula": text}}
 
 
 def _free_name(call: str, taken: Collection[str]) -> str:

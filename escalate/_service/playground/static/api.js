@@ -3,9 +3,10 @@ import { byId } from "./dom.js";
 import { parse } from "./values.js";
 
 export class Failure extends Error {
-  constructor({ message, hint, span }) {
+  /** One that `mayPass` is of the server's state, and not of what was asked. */
+  constructor({ message, hint, span }, { mayPass = false } = {}) {
     super(message);
-    Object.assign(this, { hint, span });
+    Object.assign(this, { hint, span, mayPass });
   }
 }
 
@@ -60,14 +61,16 @@ async function send(path, body, signal) {
     return { response, text: await response.text() };
   } catch {
     signal?.throwIfAborted();
-    throw new Failure({ message: "the server does not answer", hint: "check that `exprlang serve` is still running" });
+    const hint = "check that `exprlang serve` is still running";
+    throw new Failure({ message: "the server does not answer", hint }, { mayPass: true });
   }
 }
 
 function read(response, text) {
   const reply = response.headers.get("Content-Type")?.includes("json") ? parse(text) : null;
   if (!response.ok || !reply) {
-    throw new Failure(reply?.error ?? { message: `the server answered with status ${response.status}` });
+    const problem = reply?.error ?? { message: `the server answered with status ${response.status}` };
+    throw new Failure(problem, { mayPass: response.status >= 500 || response.status === 429 });
   }
   return reply;
 }

@@ -9,8 +9,18 @@ import { Grid } from "./grid.js";
 import { Help } from "./help.js";
 import { linkTo, takeLink } from "./link.js";
 import { Loader } from "./loading.js";
-import { showFailures, showNotes, showProblem, showProgress, showReply, showRunning } from "./status.js";
-import { forgetAll, keep, recall } from "./storage.js";
+import { notesOnPaste } from "./pasting.js";
+import { isTable, isWork } from "./shapes.js";
+import {
+  isSandboxOffered,
+  showFailures,
+  showNotes,
+  showProblem,
+  showReply,
+  showRunning,
+  showUnfinished,
+} from "./status.js";
+import { forgetAll, recall } from "./storage.js";
 import { Undo } from "./undo.js";
 import { isSheet } from "./values.js";
 
@@ -27,6 +37,7 @@ let pause;
 
 const options = () => ({ decimal: byId("decimal").checked, dots: byId("dots").checked });
 const work = () => ({ formulas: formulas.written, ...options() });
+const present = () => ({ work: work(), table: loader.own });
 const asked = () => ({
   table: loader.table.upload,
   formulas: formulas.filled.map((line) => line.written),
@@ -38,6 +49,7 @@ const formulas = new Formulas({
   options,
   columns: () => loader.description?.columns ?? [],
   onEdit: edited,
+  onDraft: keepWork,
   onRun: () => run({ sandbox: true }),
   onChoose: followChosen,
   onRemove: (written, at) =>
@@ -53,23 +65,33 @@ const grid = new Grid(async ({ field, reveal }) => {
   await explainChosen();
   if (reveal) byId("steps").scrollIntoView({ block: "nearest" });
 });
-const loader = new Loader((aside) => {
-  const { table, description } = loader;
-  if (aside) undo.add(`${table.upload.name} has replaced ${aside.upload.name}.`, { table: aside });
-  const isSample = table.origin === "sample" && same(table.upload.options, {});
-  if (!keep("table", isSample ? null : table) && !isSample) {
+const loader = new Loader({
+  onAside: (table) =>
+    undo.add(`${loader.table.upload.name} has replaced ${table.upload.name}.`, { table }, { table: loader.own }),
+  onLoad: showTable,
+});
+const undo = new Undo({ present, restore, focus: () => formulas.focus() });
+
+function showTable() {
+  if (!undo.keepAhead("table", loader.own) && loader.own) {
     undo.tell({ severity: "warning", message: "the browser will not keep this table, so a reload loses it" });
   }
-  byId("examples").hidden = table.origin !== "sample";
-  grid.show(description);
+  byId("examples").hidden = loader.table.origin !== "sample";
+  grid.show(loader.description);
+  formulas.carryNames(); // A reload may have cut a rename short, and only now are the columns known.
   run();
-});
-const undo = new Undo(({ table, removed, work }) => {
+}
+
+function restore({ table, removed, work }) {
   if (removed) formulas.insert(removed.written, removed.at).editor.focus();
   if (work) setWork(work);
   edited();
-  if (table) loader.restore(table);
-});
+  if (table !== undefined) loader.restore(table);
+}
+
+function keepWork() {
+  undo.keepAhead("work", { formulas: formulas.drafts, ...options() });
+}
 
 function setWork({ formulas: written, decimal, dots }) {
   interrupt();
@@ -78,7 +100,7 @@ function setWork({ formulas: written, decimal, dots }) {
 }
 
 function edited({ isTyping = false } = {}) {
-  keep("work", work());
+  keepWork();
   interrupt();
   pause = setTimeout(run, isTyping ? PAUSE_MILLISECONDS : 0);
 }
@@ -92,7 +114,9 @@ function interrupt() {
 }
 
 async function run({ sandbox = false } = {}) {
-  const signal = interrupt();
+  interrupt();
+  await formulas.renaming;
+  const signal = interrupt(); // Also the run that a rename asks for.
   if (!loader.table) return;
   const lines = formulas.filled;
   showRunning({ isAsked: sandbox });
@@ -101,7 +125,8 @@ async function run({ sandbox = false } = {}) {
     results = reply.results ?? null;
     if (results) formulas.learn(results);
     showReply(reply, loader.description.count);
-    showNotes(results || reply.notes.length ? reply.notes : loader.description.notes);
+    const notes = results || reply.notes.length ? reply.notes : loader.description.notes;
+    showNotes([...notes, ...notesOnPaste(loader.table, loader.description)]);
     showLines(lines, reply);
     showResults();
   } catch (error) {
@@ -132,8 +157,7 @@ function showResults() {
 }
 
 function giveUp(text, problem) {
-  const needsSandbox = formulas.filled.some(({ analysis }) => analysis?.tier === "sandbox");
-  showProgress(text, { offer: needsSandbox ? "Run in sandbox" : "Run again" });
+  showUnfinished(text, formulas.filled);
   showProblem(problem);
   for (const line of formulas.lines) line.showTotal(null);
   showResults();
@@ -152,8 +176,8 @@ function openLink() {
   try {
     const [linked, own] = [takeLink(MOST_FORMULAS), work()];
     if (!linked || same(linked, own)) return;
-    if (!same(own, FIRST_WORK)) undo.add("The link's formulas have replaced yours.", { work: own });
     setWork(linked);
+    if (!same(own, FIRST_WORK)) undo.add("The link's formulas have replaced yours.", { work: own }, { work: work() });
     edited();
   } catch (error) {
     report(error, null, (failure) => undo.tell(failure));
@@ -161,40 +185,49 @@ function openLink() {
 }
 
 function forget() {
-  const before = { work: work(), table: loader.table ?? recall("table") };
+  const before = present();
   byId("pasted").value = "";
   setWork(FIRST_WORK);
   undo.clear();
-  undo.add("Your work is forgotten. Until you leave the page, that can be undone.", before);
+  const text = "Your work is forgotten. Until you leave the page, that can be undone.";
+  undo.add(text, before, { work: work(), table: null }, { isPrivate: true });
   forgetAll();
   loader.restore(null);
 }
 
-for (const [name, formula] of Object.entries(EXAMPLES)) {
-  const show = () => {
-    const line = formulas.field;
-    line.formula = formula;
-    edited();
-    formulas.choose(line);
-  };
-  byId("examples").append(button(name, show, { title: formula }));
+function showExample(formula) {
+  const [line, before] = [formulas.field, work()];
+  const isOwn = line.formula.trim() && !Object.values(EXAMPLES).includes(line.formula);
+  line.formula = formula;
+  if (isOwn) undo.add(`The example has replaced the formula of \`${line.name}\`.`, { work: before }, { work: work() });
+  edited();
+  formulas.choose(line);
 }
-byId("run").onclick = () => run({ sandbox: formulas.filled.some(({ analysis }) => analysis?.tier === "sandbox") });
+
+for (const [name, formula] of Object.entries(EXAMPLES)) {
+  byId("examples").append(button(name, () => showExample(formula), { title: formula }));
+}
+byId("run").onclick = () => run({ sandbox: isSandboxOffered() });
 byId("stop").onclick = () => {
   interrupt();
   giveUp("stopped", null);
 };
 byId("decimal").onchange = byId("dots").onchange = () => edited();
 byId("forget").onclick = forget;
-byId("download").onclick = () => loader.table && offerDownloads(asked(), loader.table.origin);
-byId("share").onclick = () => {
+// The click may be what commits a new name.
+byId("download").onclick = async () => {
+  await formulas.renaming;
+  if (loader.table) offerDownloads(asked(), loader.table.origin);
+};
+byId("share").onclick = async () => {
+  await formulas.renaming;
   byId("link").textContent = linkTo(work());
   byId("share-dialog").showModal();
 };
 copies(byId("copy-link"), byId("link"));
 window.addEventListener("hashchange", openLink);
 
-setWork(recall("work") ?? FIRST_WORK);
+setWork(recall("work", isWork) ?? FIRST_WORK);
 openLink();
-loader.restore(recall("table"));
+loader.restore(recall("table", isTable));
 help.load();

@@ -9,23 +9,29 @@ export class Formulas {
   lines = [];
   /** The one that is explained, and that a function is put in. */
   chosen = null;
+  /** Settles when each new name has reached the formulas that use it. */
+  renaming = Promise.resolve();
   #page;
   /** What the last results showed of each name's values, for suggestions. */
   #schemas = new Map();
 
-  /** `page` has `options()`, `columns()`, `onEdit`, `onRun`, `onChoose` and `onRemove`. */
+  /** `page` has `options()`, `columns()`, `onEdit`, `onDraft`, `onRun`, `onChoose` and `onRemove`. */
   constructor(page) {
     this.#page = page;
     for (const kind of ["field", "total"]) {
       byId(`add-${kind}`).onclick = () => {
         this.insert({ kind, name: this.#freeName(kind), formula: "" }).editor.focus();
-        this.edited();
+        this.drafted();
       };
     }
   }
 
   get written() {
     return this.lines.map((line) => line.written);
+  }
+
+  get drafts() {
+    return this.lines.map((line) => line.draft);
   }
 
   /** Those that are computed. An empty one is only waiting for its text. */
@@ -62,9 +68,14 @@ export class Formulas {
     line.dom.remove();
     this.#settle();
     this.choose(this.lines[Math.max(0, at - 1)] ?? null);
-    (this.chosen?.editor ?? byId("add-field")).focus();
-    if (line.formula.trim()) this.#page.onRemove(line.written, at);
+    this.focus();
+    if (!line.formula.trim()) return this.drafted();
+    this.#page.onRemove(line.written, at);
     this.edited();
+  }
+
+  focus() {
+    (this.chosen?.editor ?? byId("add-field")).focus();
   }
 
   choose(line) {
@@ -76,6 +87,11 @@ export class Formulas {
 
   edited(how) {
     this.#page.onEdit(how);
+  }
+
+  /** For a change that leaves the results as they are. */
+  drafted() {
+    this.#page.onDraft();
   }
 
   run() {
@@ -90,20 +106,35 @@ export class Formulas {
     line.editor.focus();
   }
 
+  renamed(line) {
+    if (line.formula.trim()) this.edited({ isTyping: true });
+    else this.drafted();
+    this.carryNames([line]);
+  }
+
+  /** One at a time, since each starts from the formulas that the one before has left. */
+  carryNames(lines = this.lines) {
+    for (const line of lines) this.renaming = this.renaming.then(() => this.#carry(line));
+  }
+
   /** Those that used the old name now use the new one, unless either could mean something else. */
-  async renamed(line, old) {
+  async #carry(line) {
+    const { carried: old, name } = line;
     const others = this.filled.filter((each) => each !== line);
-    const taken = [...others, ...this.#page.columns()].map((each) => each.name);
+    const isClear = (one) => one && ![...others, ...this.#page.columns()].some((each) => each.name === one);
+    if (old === name || !isClear(name) || !this.lines.includes(line)) return;
     const formulas = others.map((each) => each.formula);
-    this.edited({ isTyping: true });
-    if (!others.length || [old, line.name].some((name) => !name || taken.includes(name))) return;
     try {
-      const reply = await request("v1/playground/rename", { formulas, old, new: line.name, ...this.#page.options() });
-      others.forEach((each, at) => each.formula === formulas[at] && (each.formula = reply.formulas[at]));
-      this.edited();
+      if (others.length && isClear(old)) {
+        const reply = await request("v1/playground/rename", { formulas, old, new: name, ...this.#page.options() });
+        others.forEach((each, at) => each.formula === formulas[at] && (each.formula = reply.formulas[at]));
+      }
     } catch (error) {
-      report(error, null, () => {}); // Their checks point at the old name.
+      return report(error, null, () => {}); // Their checks point at the old name.
     }
+    line.carried = name;
+    if (others.some((each, at) => each.formula !== formulas[at])) this.edited();
+    else this.drafted();
   }
 
   learn({ inputs, fields, totals }) {

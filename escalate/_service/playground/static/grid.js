@@ -19,7 +19,8 @@ const alignment = (schema) => (schema && /^(integer|number|decimal)$/.test(typeN
 
 function content(className, text, whole = text) {
   const title = text.length > 16 || whole !== text ? shortened(whole, LONGEST_CELL) : "";
-  return element("div", { className: `cell ${className}`, title }, shortened(text, LONGEST_CELL));
+  const oneLine = shortened(text, LONGEST_CELL).replace(/\r\n?|\n/g, " "); // All rows are of one height.
+  return element("div", { className: `cell ${className}`, title }, oneLine);
 }
 
 function resultCell(result, isSheet) {

@@ -2,14 +2,16 @@
 import { request } from "./api.js";
 import { button, element, message } from "./dom.js";
 import { outcome } from "./explanation.js";
+import { LONGEST_NAME } from "./shapes.js";
 import { isSheet } from "./values.js";
 
 const PLACEHOLDERS = { field: "price * qty, or =price*qty", total: "sum(price), or =SUM(price)" };
-const LONGEST_NAME = 200;
 
 export class Line {
   /** From the server, for the present text. */
   analysis = null;
+  /** The name that the other formulas know it by. It lags while its own is empty or taken. */
+  carried;
   #name = element("input", { className: "name", maxLength: LONGEST_NAME, autocomplete: "off", spellcheck: false });
   #gives = element("span", { className: "quiet gives" });
   #total = element("output", { className: "total" });
@@ -18,11 +20,12 @@ export class Line {
   #list;
 
   /** `list` hears of each edit. */
-  constructor({ kind, name, formula }, list) {
-    Object.assign(this, { kind, name, editor: document.createElement("exprlang-editor") });
+  constructor({ kind, name, formula, carried = name }, list) {
+    Object.assign(this, { kind, name, carried, editor: document.createElement("exprlang-editor") });
     this.#list = list;
     this.#name.value = name;
     this.#name.ariaLabel = `Name of the ${kind}`;
+    this.#name.oninput = () => list.drafted();
     this.#name.onchange = () => this.#rename();
     this.#name.onkeydown = (event) => {
       if (event.key !== "Enter" || event.isComposing) return;
@@ -58,6 +61,11 @@ export class Line {
     return { kind: this.kind, name: this.name, formula: this.formula };
   }
 
+  /** What a reload needs: the name as far as it is typed, and the one to carry it from. */
+  get draft() {
+    return { ...this.written, name: this.#name.value.trim(), carried: this.carried };
+  }
+
   /** `report` is the server's on this formula. `stopped` is the run's error, if it arose here. */
   show({ analysis = null, warnings = [], misnamed }, stopped, total) {
     const diagnostics = analysis?.diagnostics ?? [];
@@ -84,9 +92,7 @@ export class Line {
     const place = span && button(`line ${span.line}, column ${span.column}`, select, { className: "link" });
     // Until the next answer, the remedy is of an older text.
     const mend = () => this.analysis && this.#list.mend(this, remedy);
-    if (!remedy) return message(problem, place);
-    const hint = `for the whole column, add the total \`${remedy.total.formula}\` and use its name here`;
-    return message({ ...problem, hint }, place, button("Add the total", mend));
+    return message(problem, place, remedy && button("Add the total", mend));
   }
 
   /** The check is part of the page's one request, after which `show` has the editor ask again. */
@@ -96,10 +102,9 @@ export class Line {
   }
 
   #rename() {
-    const old = this.name;
     this.name = this.#name.value = this.#name.value.trim();
     this.#label();
-    this.#list.renamed(this, old);
+    this.#list.renamed(this);
   }
 
   #label() {

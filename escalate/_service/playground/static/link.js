@@ -1,6 +1,7 @@
 // Formulas as a link. They are in its fragment, which a browser sends to no server.
 import { Failure } from "./api.js";
 import { fromBase64, toBase64 } from "./bytes.js";
+import { isWork } from "./shapes.js";
 
 const PREFIX = "#formulas=";
 
@@ -18,16 +19,11 @@ export function takeLink(mostFormulas) {
   history.replaceState(null, "", location.pathname + location.search);
   try {
     const { version, formulas, decimal, dots } = JSON.parse(new TextDecoder().decode(fromBase64(packed)));
-    if (version === 1 && formulas.length <= mostFormulas && formulas.every(isFormula)) {
-      const written = formulas.map(([kind, name, formula]) => ({ kind, name, formula }));
-      return { formulas: written, decimal: decimal === true, dots: dots === true };
-    }
+    const written = formulas.map(([kind, name, formula]) => ({ kind, name, formula }));
+    const work = { formulas: written, decimal: decimal === true, dots: dots === true };
+    if (version === 1 && formulas.length <= mostFormulas && isWork(work)) return work;
   } catch {
     // It is said below.
   }
   throw new Failure({ message: "this link is damaged or cut short", hint: "ask for it again; your work is unchanged" });
-}
-
-function isFormula([kind, name, formula]) {
-  return ["field", "total"].includes(kind) && typeof name === "string" && typeof formula === "string";
 }

@@ -1,8 +1,9 @@
 // Takes a table from the sample, a file or the clipboard. The server reads it, with the command line's readers.
 import { Failure, latest, report, request } from "./api.js";
 import { toBase64 } from "./bytes.js";
-import { byId, counted } from "./dom.js";
+import { button, byId, counted } from "./dom.js";
 import { chosenOptions, messageOnReading, showOptions } from "./options.js";
+import { hasRows, readingOf, refuseOneLine } from "./pasting.js";
 
 const MOST_BYTES = Number(document.body.dataset.mostBytes);
 
@@ -14,13 +15,15 @@ export class Loader {
   /** The server's, of that table. */
   description = null;
   #attempt = latest();
-  #onLoad;
+  #page;
   /** The reading options apply to the last table offered, even if it could not be read. */
   #offered = null;
+  /** One that was on show before, and has not been read again yet. It is still the user's to lose. */
+  #awaited = null;
 
-  /** `onLoad` gets the table that the user has put aside for this one, if any. */
-  constructor(onLoad) {
-    this.#onLoad = onLoad;
+  /** `page` has `onLoad()`, and `onAside(table)` for one that the table on show has replaced. */
+  constructor(page) {
+    this.#page = page;
     byId("sample").onclick = () => {
       byId("paste").focus(); // This button is about to go.
       this.#read(sample);
@@ -38,25 +41,39 @@ export class Loader {
     this.#acceptDrops();
   }
 
+  /** The table to come back to, or null for the sample as it comes. */
+  get own() {
+    const table = this.#awaited ?? this.table;
+    return table?.origin === "sample" && !Object.keys(table.upload.options).length ? null : table;
+  }
+
   /** One that was on show before, or else the sample. */
   restore(table) {
+    this.#awaited = table;
     return this.#read(table ? () => table : sample, { isRestored: true });
   }
 
   #acceptPastes() {
-    byId("paste").onclick = () => {
+    const openDialog = () => {
       byId("paste-dialog").showModal();
       byId("pasted").select();
     };
+    byId("paste").onclick = openDialog;
     byId("paste-dialog").onsubmit = ({ submitter }) => {
       if (submitter.value === "load") this.#read(() => pasted(byId("pasted").value));
     };
-    document.addEventListener("paste", ({ clipboardData }) => {
+    document.addEventListener("paste", (event) => {
+      const { clipboardData } = event;
       if (document.activeElement.closest("dialog, exprlang-editor, textarea, input:not([type=checkbox])")) return;
       // A spreadsheet also copies a picture of the cells, so text comes first.
       const [text, [file]] = [clipboardData.getData("text/plain"), clipboardData.files];
-      if (text.trim()) this.#read(() => pasted(requireRows(text)));
-      else if (file) this.#read(() => tableOf(file, "file"));
+      if (!text.trim()) return file && this.#read(() => tableOf(file, "file"));
+      if (!hasRows(text)) return this.#read(refuseOneLine);
+      if (text.includes("\t") || !isUsers(this.own)) return this.#read(() => pasted(text));
+      // Lines with no tab may be a formula, so the user sees them before they replace a table.
+      event.preventDefault();
+      byId("pasted").value = text;
+      openDialog();
     });
   }
 
@@ -77,7 +94,6 @@ export class Loader {
   /** If it cannot be read, the table on show stays. */
   async #read(fetchTable, { isRestored = false } = {}) {
     const signal = this.#attempt();
-    let refusals = [];
     try {
       const table = await fetchTable();
       signal.throwIfAborted();
@@ -85,14 +101,47 @@ export class Loader {
       showOptions(table.upload.options);
       byId("table-name").textContent = `Reading ${table.upload.name}…`;
       const description = await request("v1/playground/table", table.upload, signal);
-      const isAnother = !isRestored && this.table?.upload.content !== table.upload.content;
-      const aside = isAnother && this.table?.origin !== "sample" ? this.table : null;
+      const earlier = isRestored ? [] : [this.table, this.#awaited];
       Object.assign(this, { table, description });
-      this.#onLoad(aside);
+      this.#putAside(earlier);
+      this.#page.onLoad();
+      this.#show();
     } catch (error) {
-      report(error, signal, (failure) => (refusals = [messageOnReading(failure)]));
+      report(error, signal, (failure) => this.#refuse(failure, () => this.#read(fetchTable, { isRestored })));
     }
-    if (signal.aborted) return;
+  }
+
+  #putAside(tables) {
+    this.#awaited = null;
+    for (const each of tables) {
+      if (isUsers(each) && each.upload.content !== this.table.upload.content) this.#page.onAside(each);
+    }
+  }
+
+  #refuse(failure, retry) {
+    const choice = (label, act) =>
+      button(label, () => {
+        byId("open").focus(); // This button is about to go.
+        act();
+      });
+    const isOther = this.table && this.#offered !== this.table;
+    const choices = [
+      failure.mayPass && choice("Try again", retry),
+      isOther && choice(`Keep ${this.table.upload.name}`, () => this.#keep()),
+    ];
+    this.#show(messageOnReading(failure, ...choices));
+  }
+
+  /** Gives the reading options back to the table on show. */
+  #keep() {
+    this.#attempt();
+    this.#offered = this.table;
+    showOptions(this.table.upload.options);
+    this.#putAside([this.#awaited]);
+    this.#show();
+  }
+
+  #show(...refusals) {
     byId("refusal").replaceChildren(...refusals);
     byId("sample").hidden = this.table?.origin === "sample";
     byId("table-name").textContent = this.table
@@ -101,34 +150,18 @@ export class Loader {
   }
 }
 
+const isUsers = (table) => Boolean(table) && table.origin !== "sample";
 const withOptions = (table, options) => ({ ...table, upload: { ...table.upload, options } });
 
 async function sample() {
   const response = await fetch("playground/orders.json").catch(() => null);
-  if (!response?.ok) throw new Failure({ message: "cannot fetch the sample", hint: "reload the page" });
+  if (!response?.ok) throw new Failure({ message: "cannot fetch the sample" }, { mayPass: true });
   return tableOf(new File([await response.blob()], "sample-orders.json"), "sample");
 }
 
-const looksLikeJson = (text) => /^\s*(\{\s*"|\[\s*[{[])/.test(text);
-
-/** A stray Ctrl-V most often holds a formula or a word. */
-function requireRows(text) {
-  if (/[\r\n]/.test(text.trim()) || looksLikeJson(text)) return text;
-  const hint = "to paste a formula, click in its box first";
-  throw new Failure({ message: "the clipboard holds one line and no table, so the table stays", hint });
-}
-
-/** A spreadsheet puts tabs between cells. So in its one column, which has none, a comma separates nothing. */
 async function pasted(text) {
-  const file = (suffix) => tableOf(new File([text], `pasted.${suffix}`), "paste");
-  if (looksLikeJson(text)) return file("json");
-  const [first, second = first] = text
-    .trimStart()
-    .split(/[\r\n]+/, 3)
-    .filter(Boolean);
-  if (first?.includes("\t")) return file("tsv");
-  const isDelimited = [first, second].every((line) => /[,;|]/.test(line)) || /^(#|```)/.test(first);
-  return isDelimited ? file("csv") : withOptions(await file("tsv"), { format: "tsv" });
+  const { suffix, options = {} } = readingOf(text);
+  return withOptions(await tableOf(new File([text], `pasted.${suffix}`), "paste"), options);
 }
 
 async function tableOf(file, origin) {

@@ -28,7 +28,7 @@ export function showOptions(options) {
 }
 
 /** A message with a way to the first reading option that it names. They stay folded until then. */
-export function messageOnReading(problem) {
+export function messageOnReading(problem, ...actions) {
   const [named] = `${problem.message} ${problem.hint}`.match(new RegExp(inputs().map(flag).join("|"))) ?? [];
   const open = () => {
     byId("reading").open = true;
@@ -36,5 +36,5 @@ export function messageOnReading(problem) {
       .find((input) => flag(input) === named)
       .focus();
   };
-  return message(problem, named && button(`Set ${named}`, open, { className: "link" }));
+  return message(problem, named && button(`Set ${named}`, open, { className: "link" }), ...actions);
 }

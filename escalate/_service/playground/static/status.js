@@ -8,9 +8,18 @@ const TIERS = {
   fast: ["Fast tier", "Runs in the server itself, as you type"],
   sandbox: ["Sandbox tier", "Other Python: runs in a sandbox, when you ask"],
   invalid: ["Not valid yet", ""],
+  stopped: ["Stopped", "The formulas are valid, but the run could not finish"],
 };
 
+const SANDBOX_OFFER = "Run in sandbox";
+
 let lateness;
+let offered;
+
+const needsSandbox = (formulas) => formulas.some(({ analysis }) => analysis?.tier === "sandbox");
+
+/** The button does what it says, even if a formula has changed since. */
+export const isSandboxOffered = () => offered === SANDBOX_OFFER;
 
 /** Stop appears only for work that takes a while, so that it does not flicker with each key. */
 export function showRunning({ isAsked }) {
@@ -21,7 +30,8 @@ export function showRunning({ isAsked }) {
 }
 
 /** `offer` is the label of the button that runs the formulas, if that is left to the user. */
-export function showProgress(text, { offer, canStop = false } = {}) {
+function showProgress(text, { offer, canStop = false } = {}) {
+  offered = offer;
   clearTimeout(lateness);
   const hadFocus = [byId("run"), byId("stop")].includes(document.activeElement);
   byId("timing").textContent = text;
@@ -30,13 +40,23 @@ export function showProgress(text, { offer, canStop = false } = {}) {
   if (hadFocus) byId(canStop ? "stop" : offer ? "run" : "add-field").focus();
 }
 
-export function showReply({ formulas, results, milliseconds, waits }, rows) {
-  const needsSandbox = formulas.some(({ analysis }) => analysis?.tier === "sandbox");
-  const tier = formulas.length > 0 && (!results && !waits ? "invalid" : needsSandbox ? "sandbox" : "fast");
+export function showUnfinished(text, formulas) {
+  showProgress(text, { offer: needsSandbox(formulas) ? SANDBOX_OFFER : "Run again" });
+}
+
+function tierOf({ formulas, results, waits }) {
+  if (!formulas.length) return null;
+  if (results || waits) return needsSandbox(formulas) ? "sandbox" : "fast";
+  return formulas.every(({ analysis }) => analysis?.ok) ? "stopped" : "invalid";
+}
+
+export function showReply(reply, rows) {
+  const { results, milliseconds, waits } = reply;
+  const tier = tierOf(reply);
   const [textContent, title] = TIERS[tier] ?? ["", ""];
   Object.assign(byId("tier"), { textContent, title, hidden: !tier, className: `badge ${tier}` });
   const timing = results && tier ? `${counted(rows, "row")} in ${duration(milliseconds)}` : waits ? "not run yet" : "";
-  showProgress(timing, { offer: tier === "sandbox" ? "Run in sandbox" : null });
+  showProgress(timing, { offer: tier === "sandbox" ? SANDBOX_OFFER : null });
 }
 
 function duration(milliseconds) {

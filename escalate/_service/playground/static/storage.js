@@ -2,10 +2,11 @@
 
 const PREFIX = "exprlang-playground-1:";
 
-/** Null if nothing is kept, or the browser keeps nothing. */
-export function recall(key) {
+/** Null if nothing is kept, or it is damaged, or the browser keeps nothing. */
+export function recall(key, isSound) {
   try {
-    return JSON.parse(sessionStorage.getItem(PREFIX + key));
+    const value = JSON.parse(sessionStorage.getItem(PREFIX + key));
+    return isSound(value) ? value : null;
   } catch {
     return null;
   }
