@@ -52,7 +52,7 @@ class Gate:
 
             answer: list[Message] = []
             await self._app(request.scope, replay, keep)
-            await self._write(answer[0], b"".join(each.get("body", b"") for each in answer), send)
+            await self._write(answer[0], b"".join(each["body"] for each in answer[1:]), send)
         finally:
             self._admitted -= 1
 

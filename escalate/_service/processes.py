@@ -20,6 +20,7 @@ from escalate._service.settings import Settings
 
 _IDLE_SECONDS = 30.0
 _KEPT = 2
+_LARGE_BYTES = 4 * 1024 * 1024
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from escalate._service.template import main; main({})"
 
 
@@ -29,11 +30,14 @@ class Process:
     writer: asyncio.StreamWriter
     template: "_Template"
     idle_since: float = 0.0
+    is_swollen: bool = False
+    """Whether it has sent much at once. It would keep the memory, and a new one costs less than that took."""
 
     async def exchange(self, message: object) -> Any:
         """Raises `EOFError` or `OSError` if the process has died."""
         self.writer.write(pickle.dumps(message))
         length = int.from_bytes(await self.reader.readexactly(LENGTH_BYTES))
+        self.is_swollen |= length > _LARGE_BYTES
         return pickle.loads(await self.reader.readexactly(length))
 
 
@@ -133,7 +137,7 @@ class Processes:
         return process
 
     def give_back(self, process: Process) -> None:
-        if process.template is self._template:
+        if process.template is self._template and not process.is_swollen:
             process.idle_since = time.monotonic()
             self._idle.append(process)
         else:

@@ -57,7 +57,7 @@ class Settings:
     # `exprlang serve` has no option for the rest.
     max_job_bytes: int = JOB_BYTES
     max_response_bytes: int = 32 * 1024 * 1024
-    max_unread_bytes: int = 256 * 1024 * 1024
+    max_unread_bytes: int = 128 * 1024 * 1024
     fast_seconds: float = 5.0
     """CPU time for a request's rows in the fast tier."""
     compute_seconds: float = 30.0

@@ -84,11 +84,13 @@ def _of_run(table, formula, exit_code=0):
 
 
 def _of_service():
-    from tests.service.servers import serving
+    from tests.service.servers import children_of, serving
 
     with serving() as server:
         results = server.evaluate(_FAILING, rows=[{"z": 0}] * _ROWS).json()["results"]
         if [each["error"]["code"] for each in results] != ["division-by-zero"] * _ROWS:
             raise WrongResult("the service gave other errors than division-by-zero")
-        status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
+        # That of the largest process, be it the server or one that computes.
+        statuses = [Path(f"/proc/{pid}/status") for pid in (server.process.pid, *children_of(server.process.pid))]
+        peaks = [int(peak) for each in statuses for peak in re.findall(r"VmHWM:\s*(\d+)", each.read_text())]
+    return max(peaks) * 1024 / 1e6

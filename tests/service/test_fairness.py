@@ -151,6 +151,12 @@ def test_unread_answers_share_a_bound_on_bytes_and_have_a_deadline():
             assert len(stream.read()) < 30 * 10**6
 
 
+def test_a_process_is_kept_after_a_small_answer_and_not_after_a_large_one():
+    with serving() as server:
+        assert (server.evaluate("1").status_code, server.metric("processes")) == (200, 1)
+        assert (server.evaluate(**LARGE_ANSWER[1]).status_code, server.metric("processes")) == (200, 0)
+
+
 @ON_LINUX
 def test_processes_that_die_cost_only_their_requests(patient):
     with in_hand(patient, [ENDLESS_BATCH]) as (connection,):
