@@ -1,18 +1,18 @@
-import os
 from urllib.parse import urlencode
 
 import pytest
 
-from tests.editor.hosting import APP, EDITOR, Form, hosting
+from tests.editor.hosting import APP, EDITOR, Form
 from tests.playground.browsing import CHROMIUM, chromium
+from tests.sandboxes.kinds import lacking
+from tests.service.hosts import hosting
 
 
 @pytest.fixture(scope="module")
 def browser():
     """For one module only, as Playwright keeps an event loop running in this thread."""
     if CHROMIUM is None:
-        refuse = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
-        refuse("Chromium is not on PATH; on Debian, run: sudo apt-get install chromium")
+        lacking("Chromium on PATH; on Debian, run: sudo apt-get install chromium")
     with chromium() as browser:
         yield browser
 

@@ -1,10 +1,7 @@
 """A host's app on loopback, and its pages as a user finds them in Chromium."""
 
 import contextlib
-import socket
-import threading
 
-import uvicorn
 from playwright.sync_api import expect
 from starlette.applications import Starlette
 from starlette.responses import HTMLResponse, PlainTextResponse
@@ -56,20 +53,6 @@ APP = Starlette(
         Mount("/formulas", authoring_app(lambda request: ENVIRONMENTS[request.query_params.get("tenant", "")])),
     ]
 )
-
-
-@contextlib.contextmanager
-def hosting(app):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            eventually(lambda: server.started)
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            server.should_exit = True
-            thread.join()
 
 
 class Form:

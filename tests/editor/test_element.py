@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.docs.pages import ROOT
-from tests.editor.hosting import Form, hosting
+from tests.editor.hosting import Form
+from tests.service.hosts import hosting
 from tests.service.servers import TOKEN, serving
 
 EXAMPLE = ROOT / "docs/examples/editor_app.py"

@@ -14,7 +14,7 @@ import pytest
 from tests.packaging.weather import LABEL, SPREAD, assert_computed, assert_values, rows_of, write_table
 from tests.rig.parts import CHECKOUT
 from tests.rig.wheel import build_wheel
-from tests.service.servers import Server
+from tests.service.servers import running
 
 PYTHONS = os.environ.get("PYTHONS", sys.executable).split()
 NOBODY = 65534
@@ -59,19 +59,11 @@ class User:
     @contextlib.contextmanager
     def serving(self, *command):
         log = self.home / "server.log"
-        with log.open("w") as stream:
-            process = subprocess.Popen([*self.prefix, *command], cwd=self.home, env=self.variables, stderr=stream)
         try:
-            with Server(process, log, token="").client as client:
-                yield client
+            with running([*self.prefix, *command], log, cwd=self.home, env=self.variables) as server:
+                yield server.client
         finally:
-            process.terminate()
-            try:
-                process.wait(30)
-            finally:
-                process.kill()
-                print(log.read_text())  # For pytest to show, if a request failed.
-        assert "Traceback" not in log.read_text(), log.read_text()
+            print(log.read_text())  # For pytest to show, if a request failed.
 
     def exprlang(self, *arguments, status=0):
         return self.run("venv/bin/exprlang", *arguments, status=status)

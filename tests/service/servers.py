@@ -95,22 +95,28 @@ main()
 
 
 @contextlib.contextmanager
-def serving(*options, token="", sandbox="process", settings=None, **variables):
-    with tempfile.TemporaryDirectory() as folder:
-        log = Path(folder, "log")
-        program = program_with(settings) if settings else [PROGRAM]
-        command = [*program, "serve", "--port", "0", "--sandbox", sandbox, *map(str, options)]
-        with log.open("w") as stream:
-            process = subprocess.Popen(command, stderr=stream, env=os.environ | {"EXPRLANG_TOKEN": token} | variables)
+def running(command, log, token="", **options):
+    """A server's process. `options` are those of `Popen`."""
+    with log.open("w") as stream:
+        process = subprocess.Popen(command, stderr=stream, **options)
+    try:
+        server = Server(process, log, token)
+        with server.client:
+            yield server
+    finally:
+        process.terminate()
         try:
-            server = Server(process, log, token)
-            with server.client:
-                yield server
+            process.wait(30)
         finally:
-            process.terminate()
-            try:
-                process.wait(30)
-            finally:
-                process.kill()
-        assert "Traceback" not in log.read_text(), log.read_text()
-        assert TOKEN not in log.read_text()
+            process.kill()
+    assert "Traceback" not in log.read_text(), log.read_text()
+    assert TOKEN not in log.read_text()
+
+
+@contextlib.contextmanager
+def serving(*options, token="", sandbox="process", settings=None, **variables):
+    program = program_with(settings) if settings else [PROGRAM]
+    command = [*program, "serve", "--port", "0", "--sandbox", sandbox, *map(str, options)]
+    variables = os.environ | {"EXPRLANG_TOKEN": token} | variables
+    with tempfile.TemporaryDirectory() as folder, running(command, Path(folder, "log"), token, env=variables) as server:
+        yield server

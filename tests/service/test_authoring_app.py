@@ -1,20 +1,19 @@
 """`escalate.authoring_app`, mounted in a host's app under a real uvicorn."""
 
-import contextlib
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-import uvicorn
 from fastapi import FastAPI, HTTPException, Response
 
 import escalate
 from escalate._service.editor.app import create_app
 from escalate._service.settings import Settings
 from exprlang import Environment
-from tests.service.servers import eventually, status_of
+from tests.service.hosts import hosting
+from tests.service.servers import status_of
 
 
 def rate(code: str) -> float:
@@ -62,15 +61,9 @@ def host():
     app.mount("/awaited", escalate.authoring_app(awaited))
     tight = Settings(max_requests=3, max_body_bytes=50_000, upload_seconds=2, wait_seconds=4)
     app.mount("/tight", create_app(lambda _: Stuck(), tight))
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
-    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as threads:
-        threads.submit(server.run, [listener])
-        eventually(lambda: server.started)
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        with httpx.Client(base_url=url, trust_env=False, timeout=30) as client, contextlib.ExitStack() as stack:
-            stack.callback(setattr, server, "should_exit", True)
-            stack.callback(RELEASE.set)
-            yield client
+    with hosting(app) as url, httpx.Client(base_url=url, trust_env=False, timeout=30) as client:
+        yield client
+        RELEASE.set()
 
 
 def ask(host, path, formula, **rest):

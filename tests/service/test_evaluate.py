@@ -4,9 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.service.loads import LOOP
 from tests.service.servers import ENDLESS, eventually
-
-HEAVY = "len([x for x in range(n) if x % 7 == 3])"
 
 
 def codes(response):
@@ -84,14 +83,14 @@ def test_a_client_can_only_lower_limits(strict):
     def message(formula, **limits):
         return strict.evaluate(formula, row={"n": 10**6}, limits=limits).json()["error"]["message"]
 
-    assert "100 steps" in message(HEAVY, steps=100)
-    assert "500,000 steps" in message(HEAVY, steps=10**9)
+    assert "100 steps" in message(LOOP, steps=100)
+    assert "500,000 steps" in message(LOOP, steps=10**9)
     assert "0.2 s" in message(ENDLESS, timeout=0.2)
     assert "1.5 s" in message(ENDLESS, timeout=1000, cpu_seconds=1000)
 
 
 def test_fast_work_is_bounded_for_the_whole_request(strict):
-    found = codes(strict.evaluate(HEAVY, rows=[{"n": 50_000}] * 500))
+    found = codes(strict.evaluate(LOOP, rows=[{"n": 50_000}] * 500))
     assert (len(found), found[0], found[-1]) == (500, "ok", "limit-timeout")
 
 
@@ -99,7 +98,7 @@ def test_results_are_bounded_for_the_whole_request(strict):
     assert codes(strict.evaluate("'x' * 90000", rows=[{}] * 4)) == ["ok"] * 2 + ["limit-response-bytes"] * 2
 
 
-@pytest.mark.parametrize("formula", [HEAVY, ENDLESS])
+@pytest.mark.parametrize("formula", [LOOP, ENDLESS])
 def test_the_server_answers_during_work_and_a_hang_up_cancels_it(server, formula):
     def hung_up():
         return server.metric("requests_total", route="/v1/evaluate", status="499")
@@ -107,7 +106,7 @@ def test_the_server_answers_during_work_and_a_hang_up_cancels_it(server, formula
     before = hung_up()
     body = json.dumps({"formula": formula, "rows": [{"n": 100_000}] * 5000}).encode()
     with server.start_request(f"Content-Length: {len(body)}", body=body):
-        eventually(lambda: formula == HEAVY or server.metric("guests", state="busy"))
+        eventually(lambda: formula == LOOP or server.metric("guests", state="busy"))
         assert [server.evaluate("1 + 1").json() for _ in range(3)] == [{"value": 2}] * 3
     eventually(lambda: hung_up() == before + 1 and not server.metric("guests", state="busy"))
 

@@ -1,17 +1,18 @@
 """The page and its files. They hold no data, so they need no token."""
 
-import hashlib
 from functools import cache
 from importlib.resources import files
 from pathlib import PurePath
 from string import Template
 
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from escalate._service.playground.uploads import most_file_bytes
 from escalate._service.playground.work import MOST_FORMULAS
 from escalate._service.settings import Settings
+from escalate._service.static_files import HEADERS, StaticFile
 
 _STATIC = files(__package__) / "static"
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".json": "application/json"}
@@ -19,12 +20,10 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
-_HEADERS = {
-    "Cache-Control": "no-cache",
+_HEADERS = HEADERS | {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Permissions-Policy": "camera=(), geolocation=(), microphone=()",
     "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
 
@@ -40,19 +39,19 @@ def page(settings: Settings) -> Response:
     return HTMLResponse(html, headers=_HEADERS | {"Content-Security-Policy": _POLICY})
 
 
-def asset(name: str, known_tags: str) -> Response:
+def asset(name: str, request: Request) -> Response:
     if name not in _assets():
         raise HTTPException(404)
-    content = _assets()[name]
-    tag = f'"{hashlib.sha256(content).hexdigest()[:16]}"'
-    headers = _HEADERS | {"Content-Security-Policy": "default-src 'none'", "ETag": tag}
-    if tag in known_tags:
-        return Response(status_code=304, headers=headers)
-    return Response(content, headers=headers, media_type=_TYPES[PurePath(name).suffix])
+    return _assets()[name].response(request)
 
 
 @cache
-def _assets() -> dict[str, bytes]:
+def _assets() -> dict[str, StaticFile]:
     styles = {f"styles/{each.name}": each for each in (_STATIC / "styles").iterdir()}
     found = {each.name: each for each in _STATIC.iterdir()} | styles
-    return {name: each.read_bytes() for name, each in found.items() if PurePath(name).suffix in _TYPES}
+    headers = _HEADERS | {"Content-Security-Policy": "default-src 'none'"}
+    return {
+        name: StaticFile(each.read_bytes(), media_type, headers)
+        for name, each in found.items()
+        if (media_type := _TYPES.get(PurePath(name).suffix))
+    }

@@ -43,7 +43,8 @@ class _Rows:
         self._job, self._fields, self._values = job, fields, values
         self.inputs = sorted(job.rows.inputs())
         self.shown: list[Document] = []
-        self._first, self._later = rows_on_show(job.table), LATER_FAILED_ROWS
+        self._first = self._on_show = rows_on_show(job.table)
+        self._later = LATER_FAILED_ROWS
         self.given: _Samples = defaultdict(list)
         self.computed: _Samples = defaultdict(list)
 
@@ -58,7 +59,7 @@ class _Rows:
                 "inputs": [self._values.shown(given[name]) for name in self.inputs],
                 "fields": [self._values.shown(scope[name]) for name in self._fields],
             }
-            if len(self.shown) >= rows_on_show(self._job.table):  # The page has the others' cells.
+            if len(self.shown) >= self._on_show:  # The page has the others' cells.
                 row["cells"] = shown_cells(cells)
             self.shown.append(row)
             _sample(self.given, self.inputs, given, row["inputs"])

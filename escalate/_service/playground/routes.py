@@ -15,7 +15,7 @@ async def index(service: TheService) -> Response:
 
 @router.get("/playground/{name:path}")
 async def asset(name: str, request: Request) -> Response:
-    return page.asset(name, request.headers.get("If-None-Match", ""))
+    return page.asset(name, request)
 
 
 @router.post("/v1/playground/table")
